@@ -1,0 +1,40 @@
+"""The `data` keys that choose rows."""
+
+from typing import Self
+
+from pydantic import Field, PositiveInt, model_validator
+
+from auditor.config.section import Location, Section, Text
+from auditor.config.source import Source
+
+
+class Exclusion(Section):
+    rows: list[PositiveInt] = Field([], description="Row numbers, counted from 1 below the header.")
+    ids: list[Text] = Field([], description="Values of data.id.")
+    where: Text | None = Field(None, description="A condition that selects the rows.")
+    reason: Text = Field(min_length=1, description="Why they are left out; shown in the report.")
+
+    @model_validator(mode="after")
+    def _selects_rows(self) -> Self:
+        if not (self.rows or self.ids or self.where):
+            raise ValueError("give rows, ids or where")
+        return self
+
+
+class Holdout(Section):
+    start: Text | None = Field(None, alias="from", description="Hold out this time and all later.")
+    share: float | None = Field(None, gt=0, lt=1, description="Hold out this share of the rows.")
+    path: Location | None = Field(None, description="A file of rows that the fit never sees.")
+
+    @model_validator(mode="after")
+    def _one_way(self) -> Self:
+        if [self.start, self.share, self.path].count(None) != 2:
+            raise ValueError("give exactly one of from, share and path")
+        return self
+
+
+class Data(Source):
+    segments: list[Text] = Field([], description="Columns whose levels are checked one by one.")
+    filter: Text | None = Field(None, description="Use only the rows that meet this condition.")
+    exclude: list[Exclusion] = Field([], description="Rows to leave out, each with a reason.")
+    holdout: Holdout | None = Field(None, description="Rows kept out of the fit, to test it on.")

@@ -1,0 +1,100 @@
+"""The `model` and `remedies` keys."""
+
+from typing import Any, Literal, Self
+
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+
+from auditor.config.section import Section, Text
+
+FamilyName = Literal[
+    "gaussian", "binomial", "poisson", "quasipoisson", "negative_binomial", "gamma", "tweedie"
+]
+LinkName = Literal["identity", "log", "logit", "probit", "cloglog", "inverse", "sqrt"]
+EstimatorName = Literal["ols", "gls_ar1", "huber", "mm", "median", "ridge", "lasso", "pcr", "pls"]
+Purpose = Literal["both", "inference", "prediction"]
+
+
+class Typed(Section):
+    """A section that may be written as its `type` alone."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _expand(cls, value: Any) -> Any:
+        return {"type": value} if isinstance(value, str) else value
+
+    def _only_for(self, key: str, *types: str) -> None:
+        if getattr(self, key) is not None and getattr(self, "type") not in types:  # noqa: B009
+            raise ValueError(f"{key} applies only to {' and '.join(types)}")
+
+
+class Covariance(Typed):
+    type: Literal["classical", "hc3", "hac", "cluster"] = Field(
+        "classical", description="The standard errors behind intervals and p-values."
+    )
+    lags: NonNegativeInt | None = Field(
+        None, le=1000, description="For hac; by default 4(n/100)^(2/9), and at least a season."
+    )
+
+    @model_validator(mode="after")
+    def _options_apply(self) -> Self:
+        self._only_for("lags", "hac")
+        return self
+
+
+class Estimator(Typed):
+    type: EstimatorName = Field("ols", description="How the coefficients are estimated.")
+    penalty: PositiveFloat | Literal["cv"] | None = Field(
+        None, description="For ridge and lasso, on standardized columns; cv by default."
+    )
+    components: PositiveInt | Literal["cv"] | None = Field(
+        None, description="For pcr and pls; cv by default."
+    )
+
+    @model_validator(mode="after")
+    def _options_apply(self) -> Self:
+        self._only_for("penalty", "ridge", "lasso")
+        self._only_for("components", "pcr", "pls")
+        return self
+
+
+class Model(Section):
+    formula: Text | None = Field(None, description="An R-style formula: y ~ x1 + log(x2).")
+    family: FamilyName = Field("gaussian", description="The distribution of the response.")
+    link: LinkName | None = Field(None, description="The family's usual link by default.")
+    power: float | None = Field(None, gt=1, lt=2, description="Tweedie's power; 1.5 by default.")
+    alpha: PositiveFloat | None = Field(
+        None, description="Negative binomial variance is mu + alpha mu²; estimated by default."
+    )
+    event: Text | None = Field(None, description="The label that a binomial model predicts.")
+    trials: Text | None = Field(None, description="The column of trials behind binomial counts.")
+    weights: Text | None = Field(None, description="Precision weights: a column or an expression.")
+    frequencies: Text | None = Field(None, description="The column of how often each row occurs.")
+    offset: Text | None = Field(None, description="A column or expression with coefficient one.")
+    estimator: Estimator = Field(default_factory=Estimator, description="Least squares by default.")
+    covariance: Covariance = Field(default_factory=Covariance, description="Classical by default.")
+    purpose: Purpose = Field("both", description="What the model is used for.")
+
+    @model_validator(mode="after")
+    def _options_apply(self) -> Self:
+        owners = {
+            "power": "tweedie",
+            "alpha": "negative_binomial",
+            "event": "binomial",
+            "trials": "binomial",
+        }
+        for key, family in owners.items():
+            if getattr(self, key) is not None and self.family != family:
+                raise ValueError(f"{key} needs family: {family}")
+        linear = self.family == "gaussian" and self.link in (None, "identity")
+        if self.estimator.type != "ols" and not linear:
+            raise ValueError(f"the {self.estimator.type} estimator needs the gaussian family")
+        if self.covariance.type != "classical" and self.estimator.type not in ("ols", "gls_ar1"):
+            raise ValueError(f"the {self.estimator.type} estimator takes no covariance; remove it")
+        return self
+
+
+class Remedies(Section):
+    refit: bool = Field(True, description="Try each remedy, or only name it.")
+    keep: list[Text] = Field([], description="Terms or columns that no remedy may drop or replace.")
+    always: bool = Field(False, description="Try remedies for passing rules too.")
+    challengers: bool = Field(False, description="Compare the model with other kinds of model.")

@@ -1,0 +1,200 @@
+"""What an audit found. These classes are the format of audit.json."""
+
+import dataclasses
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any, Literal
+
+import numpy as np
+
+FORMAT = 1
+
+Json = dict[str, Any]
+
+
+class Status(StrEnum):
+    SKIP = "skip"
+    PASS = "pass"
+    WARN = "warn"
+    FAIL = "fail"
+    ERROR = "error"
+
+    @property
+    def severity(self) -> int:
+        return list(Status).index(self)
+
+    @property
+    def flagged(self) -> bool:
+        return self in (Status.WARN, Status.FAIL)
+
+
+def worst(*statuses: Status) -> Status:
+    return max(statuses, key=lambda status: status.severity, default=Status.PASS)
+
+
+@dataclass
+class Figure:
+    """One line of evidence, worded for a reader. A finding's first figure is its key figure."""
+
+    label: str
+    value: str
+    limit: str = ""
+
+
+@dataclass
+class Trial:
+    """What happened when a remedy was applied and the model audited again."""
+
+    statuses: dict[str, Status] = field(default_factory=dict)
+    key_figures: dict[str, str] = field(default_factory=dict)
+    cures: list[str] = field(default_factory=list)
+    breaks: list[str] = field(default_factory=list)
+    passed: bool = False
+    error: float | None = None  # cross-validated RMSE on the response's original scale
+    error_change: float | None = None  # relative to the audited model
+    problem: str | None = None  # why the trial could not be made
+
+
+@dataclass
+class Remedy:
+    title: str
+    change: Json = field(default_factory=dict)
+    steps: list[str] = field(default_factory=list)
+    trial: Trial | None = None
+
+
+@dataclass
+class Finding:
+    status: Status
+    message: str
+    metrics: Json = field(default_factory=dict)
+    rows: list[int] = field(default_factory=list)
+    figures: list[Figure] = field(default_factory=list)
+    columns: list[str] = field(default_factory=list)  # the columns or terms blamed, worst first
+    rule: str = ""
+    title: str = ""
+    assumes: str = ""
+    matters: str = ""
+    method: str = ""
+    advice: str = ""
+    sampled: bool = False
+    row_ids: dict[str, str] = field(default_factory=dict)
+    follows_from: str | None = None
+    waiver: Json | None = None
+    remedies: list[Remedy] = field(default_factory=list)
+    charts: list[Json] = field(default_factory=list)
+
+
+@dataclass
+class Prescription:
+    title: str
+    message: str
+    change: Json
+    trial: Trial
+    steps: list[str] = field(default_factory=list)
+    charts: list[Json] = field(default_factory=list)  # the chart that showed the fault, afterwards
+
+
+@dataclass
+class Challenger:
+    name: str
+    error: float | None  # cross-validated RMSE on the response's original scale
+    metrics: Json = field(default_factory=dict)  # only those comparable with the audited model's
+    note: str = ""
+
+
+@dataclass
+class Coefficient:
+    """`se` is the classical standard error; the interval and p-value follow model.covariance."""
+
+    estimate: float | None
+    se: float | None = None
+    se_hc3: float | None = None
+    se_reported: float | None = None
+    ci_low: float | None = None
+    ci_high: float | None = None
+    p: float | None = None
+
+
+@dataclass
+class ModelSummary:
+    formula: str
+    response: str
+    method: str  # such as "Weighted least squares"
+    family: str
+    link: str
+    purpose: str
+    covariance: str  # a sentence: the kind of standard errors, with lags and correction
+    metrics: Json
+    coefficients: dict[str, Coefficient]
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass
+class LeftOut:
+    kind: Literal["missing", "lag", "weight", "unseen", "filter", "excluded", "holdout", "period"]
+    reason: str
+    count: int
+    rows: list[int]  # the first few
+
+
+@dataclass
+class DataSummary:
+    source: str
+    sha256: str
+    rows_read: int
+    rows_used: int
+    rows_sampled: int
+    left_out: list[LeftOut]
+    period: tuple[str, str] | None = None
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Provenance:
+    created: str
+    command: str
+    config_sha256: str
+    versions: dict[str, str]
+
+
+@dataclass(kw_only=True)
+class Record:
+    """Everything that the reports show."""
+
+    format: int = FORMAT
+    name: str
+    passed: bool
+    decided: bool  # false when a rule crashed, or a required rule did not run
+    status: Status
+    cause: str | None
+    decision: str
+    model: ModelSummary
+    data: DataSummary
+    findings: list[Finding]
+    disabled: list[str] = field(default_factory=list)
+    prescription: Prescription | None = None
+    remedies_note: str = ""
+    challengers: list[Challenger] = field(default_factory=list)
+    config: Json = field(default_factory=dict)  # resolved, defaults included
+    changed_defaults: list[str] = field(default_factory=list)  # dotted keys
+    provenance: Provenance
+
+
+def plain(value: Any) -> Any:
+    """Strict JSON: dataclasses become mappings, and NaN and infinities become null."""
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else None
+    if isinstance(value, str):
+        return str(value)
+    if isinstance(value, np.ndarray | np.generic):
+        return plain(value.tolist())
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    if isinstance(value, Mapping):
+        return {str(key): plain(item) for key, item in value.items()}
+    if dataclasses.is_dataclass(value):
+        return {item.name: plain(getattr(value, item.name)) for item in dataclasses.fields(value)}
+    return value
