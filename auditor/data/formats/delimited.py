@@ -1,0 +1,202 @@
+"""CSV and its relatives. Arrow parses each block; one that it cannot is read row by row."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.csv
+
+from auditor.config.source import Read
+from auditor.data.cells import MISSING_WORDS, as_text
+from auditor.data.formats import grid, textfile
+from auditor.data.formats.grid import Row
+from auditor.data.formats.table import Table
+from auditor.data.formats.textfile import TextFile, in_parallel, not_text
+from auditor.data.numbers import decimal_shown
+from auditor.errors import DataError
+
+DELIMITERS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
+_LINE_END = re.compile(rb"\r\n?|\n")
+csv.field_size_limit(max(csv.field_size_limit(), textfile.MAX_LINE_BYTES))
+
+
+@dataclass
+class BadRow(Exception):
+    index: int  # among its block's data rows
+    problem: str
+
+
+class Delimited(Table):
+    options = ("delimiter", "encoding", "header_row")
+
+    def __init__(self, path: Path, read: Read) -> None:
+        self.file = TextFile(path, read.encoding)
+        with closing(self.file.blocks(textfile.HEAD_BYTES)) as blocks:  # type: ignore[type-var]
+            head = self.file.decode(next(blocks)[0])
+        if "\0" in head:
+            raise not_text(path.name)
+        self.delimiter = read.delimiter or _find_delimiter(head, (read.header_row or 1) - 1)
+        reader = _rows(head, self.delimiter)
+        lines = [
+            (row, reader.line_num)
+            for row in islice(reader, grid.HEAD_ROWS + (read.header_row or 0))
+        ]
+        rows = [row for row, _ in lines]
+        at = grid.find_header(path.name, rows, read.header_row)
+        self.header, self.skip = lines[at]
+        self.body = [row for row in rows[at + 1 :] if grid.filled(row)]
+        if self.body and all(len(row) == len(self.header) + 1 and row[-1] for row in self.body):
+            if len({row[0] for row in self.body}) == len(self.body):
+                self.header = ["", *self.header]  # R writes no header over its row names
+        super().__init__(path.name, self.header, path)
+        shown = decimal_shown([cell for row in self.body for cell in row[:500]])
+        self.decimal = read.decimal_mark or shown or ("." if self.delimiter == "," else None)
+        self.labels = grid.label_columns(self.header, self.body)
+        # Arrow takes a quote after a space, and a run of spaces, literally.
+        self.padded = self.delimiter == " " or f'{self.delimiter} "' in head
+        if self.delimiter != ",":
+            self.notes.append(
+                f"Cells are separated by {DELIMITERS.get(self.delimiter, repr(self.delimiter))}."
+            )
+        if self.file.encoding not in ("utf_8", "utf-8"):
+            self.notes.append(f"The text was read as {self.file.encoding.replace('_', '-')}.")
+        if self.decimal == ",":
+            self.notes.append("Numbers have a decimal comma.")
+        self.notes += grid.title_notes(rows, at)
+
+    def arrays(self, places: list[int], text: Collection[int]) -> Iterator[Sequence[pa.Array]]:
+        types = {place: self._type(place, place in text) for place in places}
+        blocks = self.file.blocks(textfile.BLOCK_BYTES)
+        first, is_last = next(blocks)
+        ends = [match.end() for match in islice(_LINE_END.finditer(first), self.skip)]
+        body = chain([(first[ends[-1] :] if len(ends) == self.skip else b"", is_last)], blocks)
+        del first
+        done = 0
+        try:
+            for arrays in in_parallel(lambda block: self._parse(*block, types), body):
+                done += len(arrays[0])
+                yield arrays
+        except BadRow as bad:
+            raise DataError(
+                f"In {self.name}, data row {done + bad.index + 1} {bad.problem}"
+            ) from None
+
+    def _type(self, place: int, as_written: bool) -> pa.DataType:
+        cells = [row[place] for row in self.body if place < len(row)]
+        plain = re.compile(rf"\s*[-+]?\d*[{self.decimal}]?\d*([eE][-+]?\d+)?\s*")
+        numbers = [cell in MISSING_WORDS or bool(plain.fullmatch(cell)) for cell in cells]
+        # Without a value to go by, a column might be text in which NA is a level.
+        if (
+            not as_written
+            and self.decimal
+            and all(numbers[:-1])
+            and set(cells) - {*MISSING_WORDS}
+            and numbers[0]
+        ):
+            return pa.float64()
+        few = 2 * len(set(cells)) < len(cells)
+        return pa.dictionary(pa.int32(), pa.string()) if few else pa.string()
+
+    def _parse(self, block: bytes, is_last: bool, types: dict[int, pa.DataType]) -> list[pa.Array]:
+        balanced = b'"' not in block or block.count(b'"') % 2 == 0
+        if balanced and not self.padded:
+            for attempt in (types, dict.fromkeys(types, pa.string())):
+                with suppress(pa.ArrowInvalid):
+                    arrays = self._parse_with_arrow(block, attempt)
+                    if self._is_tidy(block, arrays, is_last, attempt is types):
+                        return arrays
+                    break
+        return self._parse_by_row(block, is_last, list(types))
+
+    def _parse_with_arrow(self, block: bytes, types: dict[int, pa.DataType]) -> list[pa.Array]:
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(block),
+            pyarrow.csv.ReadOptions(
+                use_threads=False,
+                block_size=len(block) + 1,
+                column_names=[str(k) for k in range(len(self.header))],
+            ),
+            pyarrow.csv.ParseOptions(delimiter=self.delimiter, newlines_in_values=True),
+            pyarrow.csv.ConvertOptions(
+                column_types={str(place): kind for place, kind in types.items()},
+                include_columns=[str(place) for place in types],
+                null_values=MISSING_WORDS,
+                decimal_point=self.decimal or ".",
+            ),
+        )
+        return table.columns
+
+    def _is_tidy(self, block: bytes, arrays: list[pa.Array], is_last: bool, typed: bool) -> bool:
+        """No blank row, repeated header or note at the foot, which only whole rows reveal."""
+        tail = (
+            next(
+                _rows(
+                    block[-4096:].rstrip().decode(errors="replace").splitlines()[-1], self.delimiter
+                ),
+                [],
+            )
+            if block.strip(b"\r\n \t")[:1]
+            else []
+        )
+        if is_last and grid.is_note(tail, len(self.header)):
+            return False
+        if not typed and self.delimiter.join(self.header).encode() in block.replace(b'"', b""):
+            return False
+        if all(
+            as_text(a.combine_chunks()).null_count if a.type != pa.float64() else a.null_count
+            for a in sorted(arrays, key=lambda a: a.type != pa.float64())
+        ):
+            return not re.search(rb'(?m)^[ "%s]+\r?$' % re.escape(self.delimiter.encode()), block)
+        return True
+
+    def _parse_by_row(self, block: bytes, is_last: bool, places: list[int]) -> list[pa.Array]:
+        rows: list[Row] = []
+        try:
+            rows.extend(_rows(self.file.decode(block), self.delimiter, strict=not self.padded))
+        except csv.Error:
+            raise BadRow(
+                sum(1 for row in rows if grid.filled(row)),
+                "has a quote that is not closed. Check the row, and that the file is complete.",
+            ) from None
+        rows, width = grid.data_rows(rows, self.header, is_last, self.notes), len(self.header)
+        named = max(k for k, name in enumerate(self.names, 1) if name)
+        for index, row in enumerate(rows):
+            if len(row) < named or (len(row) > width and grid.filled(row[width:])):
+                cut = is_last and index == len(rows) - 1 and len(row) < width
+                fix = (
+                    "The file looks cut short: export it again."
+                    if cut
+                    else "Quote cells that contain the separator, or set data.read.delimiter "
+                    "or data.read.header_row."
+                )
+                raise BadRow(index, f"has {len(row)} cells where the header has {width}. {fix}")
+        return [
+            pa.array([row[k] if k < len(row) else "" for row in rows], pa.string()) for k in places
+        ]
+
+
+def _rows(text: str, delimiter: str, strict: bool = False) -> "csv.Reader":
+    lines = io.StringIO(text.rstrip("\x1a"), newline="")
+    trimmed = (line.strip() + "\n" for line in lines) if delimiter == " " else lines
+    return csv.reader(trimmed, delimiter=delimiter, skipinitialspace=True, strict=strict)
+
+
+def _find_delimiter(head: str, skip: int) -> str:
+    """The one that gives the most rows one width. csv.Sniffer is misled by titles and by 1,5."""
+
+    def agreement(delimiter: str) -> int:
+        rows = (
+            islice(_rows(head, delimiter), skip, skip + grid.HEAD_ROWS) if delimiter in head else ()
+        )
+        return max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
+
+    scores = {delimiter: agreement(delimiter) for delimiter in DELIMITERS}
+    best = max(list(DELIMITERS)[:-1], key=lambda delimiter: scores[delimiter])
+    return " " if scores[" "] > max(1, 4 * scores[best]) else best if scores[best] else ","

@@ -1,0 +1,78 @@
+"""DataFrames: pandas, and anything that offers an Arrow stream."""
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any
+
+import pyarrow as pa
+
+from auditor.data.formats.table import Table, from_objects
+from auditor.data.pieces import batch_rows
+from auditor.errors import DataError
+
+
+class PandasFrame(Table):
+    """A named index counts as a column."""
+
+    def __init__(self, frame: Any, name: str = "DataFrame") -> None:
+        self.frame = frame
+        self.index = [key for key in frame.index.names if key and key not in frame.columns]
+        super().__init__(name, [*frame.columns, *self.index])
+
+    def arrays(self, places: list[int], text: Collection[int]) -> Iterator[Sequence[pa.Array]]:
+        yield [_from_pandas(self._column(place)) for place in places]
+
+    def _column(self, place: int) -> Any:
+        width = self.frame.shape[1]
+        if place < width:
+            return self.frame.iloc[:, place]
+        return self.frame.index.get_level_values(self.index[place - width]).to_series()
+
+
+def _from_pandas(column: Any) -> pa.Array:
+    kind = str(column.dtype).lower()
+    if kind.startswith("period"):
+        column = column.dt.start_time
+    elif kind.startswith("sparse"):
+        column = column.sparse.to_dense()
+    elif kind.startswith("interval") or (
+        kind == "category" and column.cat.categories.inferred_type not in _ARROW_LEVELS
+    ):
+        column = column.astype(str).where(column.notna())
+    elif kind == "category" and column.cat.categories.inferred_type != "string":
+        column = column.cat.rename_categories(str)
+    try:
+        return pa.array(column, from_pandas=True)
+    except (pa.ArrowException, OverflowError, TypeError):
+        return from_objects(column.astype(object).where(column.notna(), None).tolist())
+
+
+_ARROW_LEVELS = ("string", "integer", "floating")
+
+
+class ArrowStream(Table):
+    def __init__(self, frame: Any) -> None:
+        if not hasattr(frame, "__arrow_c_stream__"):
+            raise DataError(
+                f"Cannot read data from a {type(frame).__name__}. Pass a pandas or Polars "
+                "DataFrame, or another object that offers an Arrow stream."
+            )
+        self.frame = frame
+        self.unread = pa.RecordBatchReader.from_stream(frame)
+        super().__init__("DataFrame", self.unread.schema.names)
+
+    def arrays(self, places: list[int], text: Collection[int]) -> Iterator[Sequence[pa.Array]]:
+        stream, self.unread = self.unread or pa.RecordBatchReader.from_stream(self.frame), None
+        yield from gathered((batch.select(places) for batch in stream), len(places))
+
+
+def gathered(batches: Iterator[pa.RecordBatch], width: int) -> Iterator[Sequence[pa.Array]]:
+    """The columns of batches, with small batches joined."""
+    waiting, rows = [], 0
+    for batch in batches:
+        waiting.append(batch)
+        rows += len(batch)
+        if 2 * rows >= batch_rows(width):
+            yield pa.Table.from_batches(waiting).columns
+            waiting, rows = [], 0
+    if waiting:
+        yield pa.Table.from_batches(waiting).columns

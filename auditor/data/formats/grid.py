@@ -1,0 +1,76 @@
+"""Rows of cells as people lay them out: a title, a header, blank rows, notes at the foot."""
+
+from collections.abc import Iterable, Sequence
+from statistics import median_high
+
+from auditor.data.cells import SPACE, means_missing
+from auditor.data.numbers import is_number
+from auditor.errors import ConfigError, DataError
+from auditor.text import count, listed
+
+Row = Sequence[str]
+HEAD_ROWS = 200
+_TITLE_ROWS = 50
+_LABEL_COLUMNS = 3
+
+
+def filled(row: Row) -> list[str]:
+    return [cell for cell in row if cell.strip(SPACE)]
+
+
+def is_words(cell: str) -> bool:
+    return not means_missing(cell) and not is_number(cell)
+
+
+def find_header(name: str, rows: Sequence[Row], declared: int | None) -> int:
+    """The header's index: the first of the rows with the most words and no number."""
+    if declared:
+        if declared > len(rows) or not filled(rows[declared - 1]):
+            raise ConfigError(f"Row {declared} of {name} is empty.", "data.read.header_row")
+        return declared - 1
+    cells = {k: filled(row) for k, row in enumerate(rows) if filled(row)}
+    if not cells:
+        raise DataError(f"{name} is empty.")
+    usual = median_high(map(len, cells.values()))
+    wide = [k for k in cells if 2 * len(cells[k]) > usual and not cells[k][0].startswith("# ")]
+    wide = wide[:_TITLE_ROWS] or list(cells)
+    if len(cells[wide[0]]) >= max(3, *map(len, cells.values())):
+        return wide[0]
+    worded = [k for k in wide if not any(map(is_number, cells[k])) and len(cells[k]) >= usual - 1]
+    most = max((len(cells[k]) for k in worded), default=0)
+    best = [k for k in worded if len(cells[k]) == most]
+    # A title block stands apart from what follows it.
+    return next((k for k in best if k + 1 in cells), best[0] if best else wide[0])
+
+
+def title_notes(rows: Sequence[Row], header: int) -> list[str]:
+    above = sum(1 for row in rows[:header] if filled(row))
+    return [f"The header is row {header + 1}, below {count(above, 'title row')}."] if above else []
+
+
+def label_columns(header: Row, body: Sequence[Row]) -> list[int]:
+    """Where a totals row would have its label: the first column, and the first ones of text."""
+    first = next((row for row in body if filled(row)), [])
+    worded = [k for k, cell in enumerate(first[: len(header)]) if is_words(cell)]
+    start = next((k for k, cell in enumerate(header) if cell.strip()), 0)
+    return sorted({start, *worded[:_LABEL_COLUMNS]})
+
+
+def is_note(row: Row, width: int) -> bool:
+    """A lone cell of words, such as a source line under the table."""
+    cells = filled(row)
+    return width > 1 and len(cells) == 1 and is_words(cells[0]) and any(map(str.isalpha, cells[0]))
+
+
+def data_rows(rows: Iterable[Row], header: Row, at_end: bool, notes: list[str]) -> list[Row]:
+    """Without blank rows, repeats of the header and, `at_end` of the table, notes at its foot."""
+    kept = [row for row in rows if "".join(row).strip(SPACE)]
+    if header in kept:
+        kept = [row for row in kept if row != header]
+        notes.append("Rows that repeat the header were left out.")
+    foot: list[str] = []
+    while at_end and kept and is_note(kept[-1], len(filled(header))):
+        foot.insert(0, repr(filled(kept.pop())[0][:60]))
+    if foot:
+        notes.append(f"Left out the text below the table: {listed(foot, 3)}.")
+    return kept

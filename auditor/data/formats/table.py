@@ -1,0 +1,118 @@
+"""What every format offers: a header, and batches of chosen columns."""
+
+import importlib
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from types import ModuleType
+from typing import ClassVar
+
+import pyarrow as pa
+
+from auditor.data.cells import SPACE, is_text, loose
+from auditor.data.pieces import Batches, batch_rows
+from auditor.errors import AuditError, DataError, MissingColumnError
+from auditor.text import listed, nearest
+
+
+class Table:
+    """One file, query or DataFrame. A format sets `names` and implements `arrays`."""
+
+    # The keys of data.read that apply to this format alone.
+    options: ClassVar[tuple[str, ...]] = ()
+    n_rows: int | None = None  # where the format records it
+    decimal: str | None = "."  # None when the file leaves it open
+    labels: Sequence[int] = ()  # columns that may call a row a total
+
+    def __init__(self, name: str, header: Iterable[object], path: Path | None = None) -> None:
+        self.name, self.path = name, path
+        self.names = [" ".join(str(cell).strip(SPACE).splitlines()) for cell in header]
+        self.notes: list[str] = []
+
+    def arrays(self, places: list[int], text: Collection[int]) -> Iterator[Sequence[pa.Array]]:
+        """The columns at `places`, some rows at a time. Those in `text` stay as written."""
+        raise NotImplementedError
+
+    def runs(self, wanted: dict[str, int]) -> list[tuple[Batches, int]]:
+        """Runs of rows and their sizes, if the format can be scanned where it lies."""
+        return []
+
+    def read(self, wanted: dict[str, int], text: Collection[int]) -> Iterator[pa.RecordBatch]:
+        """Batches of the wanted columns under their given names, then the label columns."""
+        wanted = wanted | {f" {k}": k for k in self.labels if k not in wanted.values()}
+        places = sorted(set(wanted.values()))
+        size = batch_rows(len(places))
+        with reading(self.name):
+            for arrays in self.arrays(places, text):
+                found = dict(zip(places, arrays, strict=True))
+                batch = pa.record_batch([plain(found[k]) for k in wanted.values()], list(wanted))
+                step = len(batch) if len(batch) < 2 * size else size
+                yield from (
+                    batch[start : start + step] for start in range(0, len(batch), step or 1)
+                )
+
+    def locate(self, name: str) -> int:
+        """The place of the header that matches exactly or, failing that, loosely."""
+        for form in (str, loose, lambda text: re.sub(r"[ _]", "", loose(text))):
+            wanted = form(name)
+            found = [k for k, header in enumerate(self.names) if form(header) == wanted]
+            if len(found) == 1:
+                return found[0]
+            if found:
+                raise DataError(
+                    f"In {self.name}, '{name}' names columns {listed(k + 1 for k in found)}. "
+                    "Give each column a header of its own."
+                )
+        hint = nearest(name, filter(None, self.names))
+        raise MissingColumnError(f"{self.name} has no column '{name}'. {hint}".strip(), name)
+
+
+def plain(array: pa.Array | pa.ChunkedArray) -> pa.Array:
+    """One array, in a type that Arrow's functions accept."""
+    if isinstance(array, pa.ChunkedArray):
+        array = array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
+    if isinstance(array, pa.ExtensionArray):
+        if array.type.extension_name != "arrow.uuid":
+            return plain(array.storage)
+        return pa.array([value and str(value) for value in array.to_pylist()], pa.string())
+    if pa.types.is_dictionary(array.type):
+        if not is_text(array):
+            return plain(array.dictionary_decode())
+        return pa.DictionaryArray.from_arrays(array.indices, array.dictionary.cast(pa.string()))
+    if is_text(array) or pa.types.is_null(array.type):
+        return array.cast(pa.string())
+    return array.cast(pa.float32()) if array.type == pa.float16() else array
+
+
+def from_objects(values: Sequence[object]) -> pa.Array:
+    """Python values as one array, or as text where their types are mixed."""
+    try:
+        return pa.array(values, from_pandas=True)
+    except (pa.ArrowException, OverflowError, TypeError):
+        return pa.array([None if value is None else str(value) for value in values], pa.string())
+
+
+@contextmanager
+def reading(name: str) -> Iterator[None]:
+    """Libraries report a damaged file with errors of many types."""
+    try:
+        yield
+    except (AuditError, MemoryError):
+        raise
+    except Exception as error:
+        reason = getattr(error, "strerror", None) or str(error).partition("\n")[0][:200]
+        raise DataError(
+            f"Cannot read {name}: {reason.rstrip('.')}. Check that it is complete and readable, "
+            "and that its format is what its name says."
+        ) from error
+
+
+def require(module: str, extra: str, purpose: str) -> ModuleType:
+    try:
+        return importlib.import_module(module)
+    except ImportError:
+        raise DataError(
+            f"Reading {purpose} needs the extra '{extra}'. In auditor's source folder, run: "
+            f'pip install ".[{extra}]"'
+        ) from None

@@ -1,0 +1,95 @@
+"""The levels of a category column, with spellings of the same level merged."""
+
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from auditor.data.cells import as_text, encoded, loose, means_missing
+from auditor.data.convert import ToCodes
+from auditor.data.numbers import plain_floats
+from auditor.errors import DataError
+from auditor.text import count, listed
+
+MAX_LEVELS = 2_000_000
+
+
+def count_spellings(name: str, arrays: Iterable[pa.Array], markers: Sequence[str]) -> Counter[str]:
+    total = pa.table({"text": pa.array([], pa.string()), "n": pa.array([], pa.int64())})
+    waiting: list[pa.Table] = []
+    for array in arrays:
+        values, places = encoded(array)
+        rows = np.bincount(places + 1, minlength=len(values) + 1)[1:]
+        waiting.append(pa.table({"text": as_text(values, markers), "n": rows}).filter(rows > 0))
+        if sum(map(len, waiting)) > max(len(total), 1 << 16):
+            total, waiting = _added(name, [total, *waiting]), []
+    total = _added(name, [total, *waiting])
+    return Counter(dict(zip(total["text"].to_pylist(), total["n"].to_pylist(), strict=True)))
+
+
+def _added(name: str, tables: list[pa.Table]) -> pa.Table:
+    joined = pa.concat_tables(tables).drop_null()
+    values, places = encoded(joined["text"].combine_chunks())
+    if len(values) > MAX_LEVELS:
+        raise DataError(
+            f"Column '{name}' has over {MAX_LEVELS:,} different values, too many for a category. "
+            "If it names rows, give it as data.id and leave it out of the model."
+        )
+    rows = np.bincount(places, joined["n"].to_numpy(), len(values)).astype(np.int64)
+    return pa.table({"text": values, "n": rows})
+
+
+def code_levels(
+    name: str, spellings: Counter[str], markers: Sequence[str], notes: list[str]
+) -> ToCodes:
+    """Each level takes its commonest spelling. Numbers sort as numbers."""
+    numbers = _as_numbers([text for text in spellings if not means_missing(text)])
+    same: defaultdict[str, list[str]] = defaultdict(list)
+    if numbers:
+        missing = set(plain_floats(markers))
+        for text, label in numbers.items():
+            if float(label) not in missing:
+                same[label].append(text)
+        groups = dict(sorted(same.items(), key=lambda item: (float(item[0]), item[0])))
+    else:
+        for text in sorted(spellings, key=lambda text: (-spellings[text], text)):
+            same[loose(text)].append(text)
+        groups = dict(sorted((_label(texts[0]), texts) for texts in same.values()))
+        notes += _remarks(name, groups, spellings)
+    codes = [code for code, texts in enumerate(groups.values()) for _ in texts]
+    known = pa.array([text for texts in groups.values() for text in texts], pa.string())
+    return ToCodes(known, np.array([*codes, -1], np.int32), tuple(groups))
+
+
+def _label(text: str) -> str:
+    if text.lower() in ("true", "false"):
+        return text.title()
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def _as_numbers(texts: list[str]) -> dict[str, str]:
+    """Labels for levels that are all plain numbers. Codes such as 007 keep every digit."""
+    try:
+        labels = as_text(pa.array(texts, pa.string()).cast(pa.float64())).to_pylist()
+    except pa.ArrowInvalid:
+        return {}
+    pairs = zip(texts, labels, strict=True)
+    return {text: text if text.isdigit() else label for text, label in pairs if label}
+
+
+def _remarks(name: str, groups: dict[str, list[str]], spellings: Counter[str]) -> list[str]:
+    remarks = []
+    if merged := [" = ".join(map(repr, texts)) for texts in groups.values() if len(texts) > 1]:
+        remarks.append(
+            f"In '{name}', spellings that differ only by spaces, letter case or Unicode form "
+            f"were read as one level: {listed(merged, 4)}."
+        )
+    for level in filter(means_missing, groups):
+        rows = count(sum(spellings[text] for text in groups[level]), "row")
+        remarks.append(
+            f"In '{name}', '{level}' ({rows}) was read as a category. If it means missing, "
+            "list it under data.read.missing."
+        )
+    return remarks

@@ -1,0 +1,124 @@
+"""Runs of rows as read, still in Arrow's types: in memory up to a budget, then on disk."""
+
+import shutil
+import tempfile
+import uuid
+import weakref
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar, Protocol
+
+import numpy as np
+import pyarrow as pa
+
+from auditor.arrays import Ints
+from auditor.errors import DataError
+
+MEMORY_BUDGET = 400 << 20
+
+
+def batch_rows(width: int) -> int:
+    """Rows in a batch: 65,536, or fewer to keep a wide table's batch near 16 MB."""
+    return max(1024, min(1 << 16, (1 << 21) // max(width, 1)))
+
+
+class Batches(Protocol):
+    # Whether a column has one type throughout the source.
+    typed: ClassVar[bool]
+
+    def batches(self, columns: Sequence[str]) -> Iterator[pa.RecordBatch]: ...
+
+
+@dataclass(frozen=True)
+class InMemory:
+    typed: ClassVar[bool] = False
+    batch: pa.RecordBatch
+
+    def batches(self, columns: Sequence[str]) -> Iterator[pa.RecordBatch]:
+        yield self.batch.select(columns)
+
+
+class Scratch:
+    """A private temporary folder, removed with its last user. A pickled copy does not own it."""
+
+    def __init__(self) -> None:
+        self._folder: Path | None = None
+
+    @contextmanager
+    def new_file(self) -> Iterator[Path]:
+        try:
+            if self._folder is None:
+                self._folder = Path(tempfile.mkdtemp(prefix="auditor-"))
+                weakref.finalize(self, shutil.rmtree, self._folder, ignore_errors=True)
+            yield self._folder / f"{uuid.uuid4().hex}.arrow"
+        except OSError as error:
+            raise DataError(
+                f"The data exceeds the memory budget, and a temporary file failed: {error}. "
+                "Point TMPDIR at a folder with room for the columns in use."
+            ) from error
+
+    def save(self, batch: pa.RecordBatch) -> "OnDisk":
+        with self.new_file() as path, pa.ipc.new_file(str(path), batch.schema) as writer:
+            writer.write_batch(batch)
+        return OnDisk(path, self)
+
+
+@dataclass(frozen=True)
+class OnDisk:
+    typed: ClassVar[bool] = False
+    path: Path
+    owner: Scratch
+
+    def batches(self, columns: Sequence[str]) -> Iterator[pa.RecordBatch]:
+        # A mapping reads only the columns that are touched, and ends with the batch.
+        with pa.memory_map(str(self.path)) as source:
+            yield pa.ipc.open_file(source).get_batch(0).select(columns)
+
+
+@dataclass(frozen=True)
+class Piece:
+    """`size` rows of the source from row `first`, less those in `left_out`."""
+
+    data: Batches
+    first: int
+    size: int
+    left_out: tuple[int, ...] = ()
+
+    def read(self, columns: Sequence[str]) -> Iterator[tuple[Ints, pa.RecordBatch]]:
+        first = self.first
+        for batch in self.data.batches(columns):
+            rows = np.arange(first, first + len(batch))
+            first += len(batch)
+            if self.left_out:
+                keep = ~np.isin(rows, self.left_out)
+                rows, batch = rows[keep], batch.filter(keep)
+            if len(rows):
+                yield rows, batch
+
+
+def scan(pieces: Iterable[Piece], column: str) -> Iterator[tuple[Ints, pa.Array]]:
+    for piece in pieces:
+        for rows, batch in piece.read([column]):
+            yield rows, batch.column(0)
+
+
+class Shelf:
+    """Takes batches in order, and keeps them in memory while the budget lasts."""
+
+    def __init__(self) -> None:
+        self.pieces: list[Piece] = []
+        self.n_rows = 0
+        self._bytes = 0
+        self._scratch = Scratch()
+
+    def add(self, batch: pa.RecordBatch) -> None:
+        self._bytes += max(batch.nbytes, 8 * len(batch) * batch.num_columns)
+        fits = self._bytes <= MEMORY_BUDGET
+        self.refer(InMemory(batch) if fits else self._scratch.save(batch), len(batch))
+
+    def refer(self, data: Batches, size: int) -> None:
+        if size:
+            self.pieces.append(Piece(data, self.n_rows + 1, size))
+            self.n_rows += size
