@@ -41,7 +41,7 @@ class Survey:
             # Past 15 digits, different codes would become the same float.
             numeric = found == "number" and all(len(level) <= 15 for level in codes.levels)
             plain = matches(pa.array(codes.levels, pa.string()), r"^-?[\d.]+(e[-+]?\d+)?$").all()
-            if not (numeric and plain) and not (time or found == "date" and not is_text(sample)):
+            if not (numeric and plain) and not (time or (found == "date" and not is_text(sample))):
                 return codes
         kind = kind or ("date" if time and found == "category" else found)
         if kind == "category":

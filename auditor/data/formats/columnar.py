@@ -1,4 +1,4 @@
-"""Parquet, Feather and JSON Lines."""
+"""Parquet and Feather."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -7,14 +7,14 @@ from typing import Any, ClassVar
 
 import pyarrow as pa
 
-from auditor.config.source import Read
-from auditor.data.formats.frames import gathered
+from auditor.config.source import Source
+from auditor.data.formats.frames import joined
 from auditor.data.formats.table import Table, plain, reading
 from auditor.data.pieces import Batches, batch_rows
 
 
 class Parquet(Table):
-    def __init__(self, path: Path, read: Read) -> None:
+    def __init__(self, path: Path, config: Source) -> None:
         with _open_parquet(path) as file:
             self.schema, meta = file.schema_arrow, file.metadata
         super().__init__(path.name, self.schema.names, path)
@@ -66,11 +66,11 @@ def _open_parquet(path: Path, **options: Any) -> Any:
 
 
 class Feather(Table):
-    def __init__(self, path: Path, read: Read) -> None:
+    def __init__(self, path: Path, config: Source) -> None:
         with pa.OSFile(str(path)) as source:
             super().__init__(path.name, pa.ipc.open_file(source).schema.names, path)
 
     def arrays(self, places: list[int], text: Collection[int]) -> Iterator[Sequence[pa.Array]]:
         with pa.OSFile(str(self.path)) as source:
             file = pa.ipc.open_file(source, options=pa.ipc.IpcReadOptions(included_fields=places))
-            yield from gathered(map(file.get_batch, range(file.num_record_batches)), len(places))
+            yield from joined(file.get_batch(k).columns for k in range(file.num_record_batches))

@@ -5,43 +5,34 @@ import io
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import closing, suppress
-from dataclasses import dataclass
+from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.csv
 
-from auditor.config.source import Read
-from auditor.data.cells import MISSING_WORDS, as_text
+from auditor.config.source import Source
+from auditor.data.cells import MISSING_WORDS
 from auditor.data.formats import grid, textfile
 from auditor.data.formats.grid import Row
-from auditor.data.formats.table import Table
-from auditor.data.formats.textfile import TextFile, in_parallel, not_text
+from auditor.data.formats.table import BadRow, Table, parse_blocks
+from auditor.data.formats.textfile import TextFile
 from auditor.data.numbers import decimal_shown
-from auditor.errors import DataError
 
 DELIMITERS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 _LINE_END = re.compile(rb"\r\n?|\n")
 csv.field_size_limit(max(csv.field_size_limit(), textfile.MAX_LINE_BYTES))
 
 
-@dataclass
-class BadRow(Exception):
-    index: int  # among its block's data rows
-    problem: str
-
-
 class Delimited(Table):
     options = ("delimiter", "encoding", "header_row")
 
-    def __init__(self, path: Path, read: Read) -> None:
+    def __init__(self, path: Path, config: Source) -> None:
+        read = config.read
         self.file = TextFile(path, read.encoding)
-        with closing(self.file.blocks(textfile.HEAD_BYTES)) as blocks:  # type: ignore[type-var]
-            head = self.file.decode(next(blocks)[0])
-        if "\0" in head:
-            raise not_text(path.name)
+        head = self.file.head()
         self.delimiter = read.delimiter or _find_delimiter(head, (read.header_row or 1) - 1)
         reader = _rows(head, self.delimiter)
         lines = [
@@ -78,28 +69,15 @@ class Delimited(Table):
         ends = [match.end() for match in islice(_LINE_END.finditer(first), self.skip)]
         body = chain([(first[ends[-1] :] if len(ends) == self.skip else b"", is_last)], blocks)
         del first
-        done = 0
-        try:
-            for arrays in in_parallel(lambda block: self._parse(*block, types), body):
-                done += len(arrays[0])
-                yield arrays
-        except BadRow as bad:
-            raise DataError(
-                f"In {self.name}, data row {done + bad.index + 1} {bad.problem}"
-            ) from None
+        return parse_blocks(self.name, lambda block: self._parse(*block, types), body)
 
     def _type(self, place: int, as_written: bool) -> pa.DataType:
+        """A guess from the first rows. A block that belies it is parsed again as text."""
         cells = [row[place] for row in self.body if place < len(row)]
         plain = re.compile(rf"\s*[-+]?\d*[{self.decimal}]?\d*([eE][-+]?\d+)?\s*")
-        numbers = [cell in MISSING_WORDS or bool(plain.fullmatch(cell)) for cell in cells]
-        # Without a value to go by, a column might be text in which NA is a level.
-        if (
-            not as_written
-            and self.decimal
-            and all(numbers[:-1])
-            and set(cells) - {*MISSING_WORDS}
-            and numbers[0]
-        ):
+        # With no value to go by, the column may be text in which NA is a level.
+        values = [cell for cell in cells if cell not in MISSING_WORDS]
+        if values and self.decimal and not as_written and all(map(plain.fullmatch, values)):
             return pa.float64()
         few = 2 * len(set(cells)) < len(cells)
         return pa.dictionary(pa.int32(), pa.string()) if few else pa.string()
@@ -110,7 +88,7 @@ class Delimited(Table):
             for attempt in (types, dict.fromkeys(types, pa.string())):
                 with suppress(pa.ArrowInvalid):
                     arrays = self._parse_with_arrow(block, attempt)
-                    if self._is_tidy(block, arrays, is_last, attempt is types):
+                    if self._is_tidy(block, arrays, is_last):
                         return arrays
                     break
         return self._parse_by_row(block, is_last, list(types))
@@ -133,28 +111,22 @@ class Delimited(Table):
         )
         return table.columns
 
-    def _is_tidy(self, block: bytes, arrays: list[pa.Array], is_last: bool, typed: bool) -> bool:
+    def _is_tidy(self, block: bytes, arrays: list[pa.Array], is_last: bool) -> bool:
         """No blank row, repeated header or note at the foot, which only whole rows reveal."""
-        tail = (
-            next(
-                _rows(
-                    block[-4096:].rstrip().decode(errors="replace").splitlines()[-1], self.delimiter
-                ),
-                [],
-            )
-            if block.strip(b"\r\n \t")[:1]
-            else []
-        )
-        if is_last and grid.is_note(tail, len(self.header)):
+        if is_last:
+            tail = block[-4096:].decode(errors="replace").rstrip().splitlines()[-1:]
+            if any(
+                grid.is_note(row, len(self.header)) for row in _rows("".join(tail), self.delimiter)
+            ):
+                return False
+        numbers = [array for array in arrays if array.type == pa.float64()]
+        if not numbers and self.delimiter.join(self.header).encode() in block.replace(b'"', b""):
             return False
-        if not typed and self.delimiter.join(self.header).encode() in block.replace(b'"', b""):
-            return False
-        if all(
-            as_text(a.combine_chunks()).null_count if a.type != pa.float64() else a.null_count
-            for a in sorted(arrays, key=lambda a: a.type != pa.float64())
-        ):
-            return not re.search(rb'(?m)^[ "%s]+\r?$' % re.escape(self.delimiter.encode()), block)
-        return True
+        if any(not array.null_count for array in numbers):
+            return True
+        blank = rb'[ "%s]+[\r\n]' % re.escape(self.delimiter.encode())
+        ended = b"\n" + block + b"\n"
+        return not re.search(rb"\n" + blank, ended) and not re.search(rb"\r" + blank, ended)
 
     def _parse_by_row(self, block: bytes, is_last: bool, places: list[int]) -> list[pa.Array]:
         rows: list[Row] = []
@@ -182,7 +154,7 @@ class Delimited(Table):
         ]
 
 
-def _rows(text: str, delimiter: str, strict: bool = False) -> "csv.Reader":
+def _rows(text: str, delimiter: str, strict: bool = False) -> Any:
     lines = io.StringIO(text.rstrip("\x1a"), newline="")
     trimmed = (line.strip() + "\n" for line in lines) if delimiter == " " else lines
     return csv.reader(trimmed, delimiter=delimiter, skipinitialspace=True, strict=strict)

@@ -1,6 +1,7 @@
 """DataFrames: pandas, and anything that offers an Arrow stream."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import groupby
 from typing import Any
 
 import pyarrow as pa
@@ -62,17 +63,18 @@ class ArrowStream(Table):
 
     def arrays(self, places: list[int], text: Collection[int]) -> Iterator[Sequence[pa.Array]]:
         stream, self.unread = self.unread or pa.RecordBatchReader.from_stream(self.frame), None
-        yield from gathered((batch.select(places) for batch in stream), len(places))
+        return joined(batch.select(places).columns for batch in stream)
 
 
-def gathered(batches: Iterator[pa.RecordBatch], width: int) -> Iterator[Sequence[pa.Array]]:
-    """The columns of batches, with small batches joined."""
-    waiting, rows = [], 0
-    for batch in batches:
-        waiting.append(batch)
-        rows += len(batch)
-        if 2 * rows >= batch_rows(width):
-            yield pa.Table.from_batches(waiting).columns
-            waiting, rows = [], 0
-    if waiting:
-        yield pa.Table.from_batches(waiting).columns
+def joined(runs: Iterable[Sequence[pa.Array]]) -> Iterator[Sequence[pa.Array]]:
+    """Short runs of rows joined into longer ones, as far as their types agree."""
+    for _, alike in groupby(runs, key=lambda arrays: [array.type for array in arrays]):
+        waiting, rows = [], 0
+        for arrays in alike:
+            waiting.append(arrays)
+            rows += len(arrays[0])
+            if rows >= batch_rows(len(arrays)):
+                yield [pa.chunked_array(parts) for parts in zip(*waiting, strict=True)]
+                waiting, rows = [], 0
+        if waiting:
+            yield [pa.chunked_array(parts) for parts in zip(*waiting, strict=True)]

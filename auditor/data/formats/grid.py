@@ -2,20 +2,21 @@
 
 from collections.abc import Iterable, Sequence
 from statistics import median_high
+from typing import Any
 
 from auditor.data.cells import SPACE, means_missing
 from auditor.data.numbers import is_number
 from auditor.errors import ConfigError, DataError
 from auditor.text import count, listed
 
-Row = Sequence[str]
+Row = Sequence[Any]
 HEAD_ROWS = 200
 _TITLE_ROWS = 50
 _LABEL_COLUMNS = 3
 
 
 def filled(row: Row) -> list[str]:
-    return [cell for cell in row if cell.strip(SPACE)]
+    return [cell for cell in map(str, row) if cell.strip(SPACE)]
 
 
 def is_words(cell: str) -> bool:
@@ -64,7 +65,7 @@ def is_note(row: Row, width: int) -> bool:
 
 def data_rows(rows: Iterable[Row], header: Row, at_end: bool, notes: list[str]) -> list[Row]:
     """Without blank rows, repeats of the header and, `at_end` of the table, notes at its foot."""
-    kept = [row for row in rows if "".join(row).strip(SPACE)]
+    kept = [row for row in rows if str(row[0] if row else "").strip(SPACE) or filled(row)]
     if header in kept:
         kept = [row for row in kept if row != header]
         notes.append("Rows that repeat the header were left out.")

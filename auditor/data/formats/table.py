@@ -1,19 +1,30 @@
 """What every format offers: a header, and batches of chosen columns."""
 
 import importlib
+import os
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from types import ModuleType
-from typing import ClassVar
+from typing import Any, ClassVar, TypeVar
 
 import pyarrow as pa
 
 from auditor.data.cells import SPACE, is_text, loose
+from auditor.data.numbers import decimal_shown
 from auditor.data.pieces import Batches, batch_rows
 from auditor.errors import AuditError, DataError, MissingColumnError
 from auditor.text import listed, nearest
+
+Block = TypeVar("Block")
+
+
+class BadRow(Exception):
+    """Holds a row's index among the data rows of its block, and what is wrong with it."""
 
 
 class Table:
@@ -23,6 +34,7 @@ class Table:
     options: ClassVar[tuple[str, ...]] = ()
     n_rows: int | None = None  # where the format records it
     decimal: str | None = "."  # None when the file leaves it open
+    hint = ""  # added to the message on a missing column
     labels: Sequence[int] = ()  # columns that may call a row a total
 
     def __init__(self, name: str, header: Iterable[object], path: Path | None = None) -> None:
@@ -64,7 +76,7 @@ class Table:
                     f"In {self.name}, '{name}' names columns {listed(k + 1 for k in found)}. "
                     "Give each column a header of its own."
                 )
-        hint = nearest(name, filter(None, self.names))
+        hint = f"{nearest(name, filter(None, self.names))} {self.hint}"
         raise MissingColumnError(f"{self.name} has no column '{name}'. {hint}".strip(), name)
 
 
@@ -90,7 +102,35 @@ def from_objects(values: Sequence[object]) -> pa.Array:
     try:
         return pa.array(values, from_pandas=True)
     except (pa.ArrowException, OverflowError, TypeError):
-        return pa.array([None if value is None else str(value) for value in values], pa.string())
+        # Real numbers must be written as the text beside them writes its own.
+        mark = decimal_shown([value for value in values if isinstance(value, str)]) or "."
+        return pa.array([_written(value, mark) for value in values], pa.string())
+
+
+def _written(value: object, mark: str) -> str | None:
+    if isinstance(value, float):
+        return None if value != value else str(value).removesuffix(".0").replace(".", mark)
+    return None if value is None else str(value)
+
+
+def parse_blocks(
+    name: str, parse: Callable[[Block], list[Any]], blocks: Iterable[Block]
+) -> Iterator[list[Any]]:
+    """Each block's columns in order, parsed on several threads that read only a little ahead."""
+    workers, done = min(os.cpu_count() or 1, 4), 0
+    running: deque[Future[list[Any]]] = deque()
+    with ThreadPoolExecutor(workers) as pool:
+        started = (pool.submit(parse, block) for block in blocks)
+        running.extend(islice(started, workers))
+        while running:
+            running.extend(islice(started, 1))
+            try:
+                columns = running.popleft().result()
+            except BadRow as bad:
+                index, problem = bad.args
+                raise DataError(f"In {name}, data row {done + index + 1} {problem}") from None
+            done += len(columns[0])
+            yield columns
 
 
 @contextmanager

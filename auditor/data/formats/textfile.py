@@ -1,11 +1,8 @@
 """A text file, perhaps compressed, as UTF-8 blocks that end where a record ends."""
 
-import os
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Generator
+from contextlib import closing
 from pathlib import Path
-from typing import TypeVar
 
 import pyarrow as pa
 
@@ -17,9 +14,6 @@ MAX_LINE_BYTES = 64 << 20
 COMPRESSED = (".gz", ".bz2", ".zst")
 # Single-byte encodings cannot be told apart reliably, so only the commonest is tried.
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 
 def encoding_of(name: str, data: bytes) -> str:
@@ -49,7 +43,14 @@ class TextFile:
             start = start[: start.rfind(b"\n") + 1] or start  # end on a whole character
         self.encoding = encoding or (encoding_of(path.name, start) if start else "utf_8")
 
-    def blocks(self, size: int, quoted: bool = True) -> Iterator[tuple[bytes, bool]]:
+    def head(self, quoted: bool = True) -> str:
+        with closing(self.blocks(HEAD_BYTES, quoted)) as blocks:
+            text = self.decode(next(blocks)[0])
+        if "\0" in text:
+            raise not_text(self.path.name)
+        return text
+
+    def blocks(self, size: int, quoted: bool = True) -> Generator[tuple[bytes, bool]]:
         """Each block, and whether it is the last. With `quoted`, a cell may span lines."""
         with pa.input_stream(str(self.path)) as raw:
             stream = raw
@@ -79,16 +80,3 @@ def _record_end(block: bytes, quoted: bool) -> int:
         quotes, end = quotes - block.count(b'"', before, end), before
     # An inch mark is a quote that never closes.
     return end if end and last - end < HEAD_BYTES else last
-
-
-def in_parallel(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
-    """An ordered map that reads only a little ahead."""
-    workers = min(os.cpu_count() or 1, 4)
-    with ThreadPoolExecutor(workers) as pool:
-        running: deque[Future[R]] = deque()
-        for item in items:
-            running.append(pool.submit(work, item))
-            if len(running) > workers:
-                yield running.popleft().result()
-        while running:
-            yield running.popleft().result()
