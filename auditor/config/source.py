@@ -54,6 +54,7 @@ class Sql(Section):
 
 class Column(Section):
     type: Literal["number", "category", "date"] | None = Field(None, description="How to read it.")
+    match_case: bool = Field(False, description="Keep levels apart that differ by letter case.")
     reference: Text | None = Field(None, description="The level that the others are set against.")
     label: Text | None = Field(None, description="Its name in reports.")
     unit: Text | None = Field(None, description="Its unit in reports.")

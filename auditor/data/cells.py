@@ -14,7 +14,7 @@ MISSING_WORDS = (
     *("", "NA", "N/A", "N.A.", "NaN", "-NaN", "NaT", "null", "None", "<NA>", "\\N"),
     *("#N/A", "#NA", "#NULL!", ".", "-", "--", "–", "—"),
 )
-SPACE = " \t\r\n\u00a0\u202f\u2009\u200b\ufeff"
+SPACE = " \0\t\r\n\u00a0\u202f\u2009\u200b\ufeff"
 _MISSING = frozenset(word.lower() for word in MISSING_WORDS)
 
 
@@ -30,6 +30,11 @@ def means_missing(text: str) -> bool:
 def is_text(array: pa.Array) -> bool:
     kind = array.type.value_type if pa.types.is_dictionary(array.type) else array.type
     return kind in (pa.string(), pa.large_string(), pa.string_view())
+
+
+def is_numeric(array: pa.Array) -> bool:
+    tests = pa.types.is_floating, pa.types.is_integer, pa.types.is_decimal, pa.types.is_duration
+    return any(test(array.type) for test in tests)
 
 
 def encoded(array: pa.Array) -> tuple[pa.Array, Ints]:

@@ -6,7 +6,7 @@ from datetime import date
 import numpy as np
 
 from auditor.arrays import Floats, Ints
-from auditor.data.dates import DAY, EPOCH, parse_date
+from auditor.data.dates import DAY, EPOCH, calendar_days, parse_date
 from auditor.data.numbers import plain_floats
 from auditor.errors import DataError
 
@@ -73,7 +73,7 @@ class Grid:
         if self.calendar:
             return np.interp(np.floor(times), *self.calendar)
         return (
-            _days(times).astype("datetime64[M]").astype(float) if self.monthly else times
+            calendar_days(times).astype("datetime64[M]").astype(float) if self.monthly else times
         ) / self.step
 
 
@@ -89,9 +89,9 @@ def guess_grid(times: Floats, follows: Ints, days: Floats | None) -> Grid | None
     # The mean of the shortest steps undoes the rounding of times like 1950.083.
     step = float(steps[steps < 1.1 * steps.min()].mean())
     if days is None:
-        for season in (2, 4, 12, 52):
-            if abs(step * season - 1) < 0.01:
-                return Grid(f"step of {1 / season:.4g}", season, 1 / season)
+        for parts in (2, 4, 12, 52):
+            if abs(step * parts - 1) < 0.015:
+                return Grid(f"step of {1 / parts:.4g}", parts, 1 / parts)
         return Grid(f"step of {step:.6g}", None, step)
     if steps.min() >= 25 and _same_day_of_month(times):
         months = round(steps.min() / 30.4)
@@ -99,8 +99,8 @@ def guess_grid(times: Floats, follows: Ints, days: Floats | None) -> Grid | None
         return Grid(unit, season, months, monthly=True)
     if abs(step - round(step)) < 0.05 and step > 0.5:  # summer time moves a day by an hour
         step = round(step)
-    if step == 1 and days[-1] - days[0] >= 7 and np.is_busday(_days(days)).all():
-        apart = np.busday_count(_days(days[:-1]), _days(days[1:]))
+    if step == 1 and days[-1] - days[0] >= 7 and np.is_busday(calendar_days(days)).all():
+        apart = np.busday_count(calendar_days(days[:-1]), calendar_days(days[1:]))
         periods = np.cumsum([0.0, *np.where(apart > LONGEST_HOLIDAY + 1, apart, 1)])
         return Grid("business day", 5, calendar=(days, periods))
     seconds = round(step * DAY, 3) or step * DAY
@@ -112,13 +112,9 @@ def guess_grid(times: Floats, follows: Ints, days: Floats | None) -> Grid | None
     return Grid(unit, season, seconds / DAY)
 
 
-def _days(times: Floats) -> np.ndarray:
-    return np.floor(times).astype(np.int64).astype("datetime64[D]")
-
-
 def _same_day_of_month(times: Floats) -> bool:
     """True of first, last and mid-month days, also when moved off a weekend."""
-    days = _days(times)
+    days = calendar_days(times)
     return bool(np.ptp((days - days.astype("datetime64[M]")).astype(int)) <= 7)
 
 

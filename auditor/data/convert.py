@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from auditor.arrays import Floats, Ints, Mask
-from auditor.data.cells import as_text, encoded, is_text, mask, without_missing_words
-from auditor.data.dates import DAY, Spelling
+from auditor.data.cells import as_text, encoded, is_numeric, mask, without_missing_words
+from auditor.data.dates import DAY, Spelling, is_stamp
 from auditor.data.frame import Coded, Frame
 from auditor.data.numbers import parse_numbers, plain_floats
 from auditor.data.pieces import Piece
@@ -28,7 +28,8 @@ class ToNumbers:
     thousands: str | None = None
 
     def __call__(self, array: pa.Array, rows: Ints) -> Floats:
-        values = _parsed(self, array, rows, self.parse) if is_text(array) else stored(array)
+        typed = is_numeric(array) or pa.types.is_boolean(array.type)
+        values = stored(array) if typed else _parsed(self, array, rows, self.parse)
         if self.markers:
             codes = np.array(plain_floats(self.markers))
             codes = codes.astype(np.float32) if array.type == pa.float32() else codes
@@ -52,7 +53,7 @@ class ToDates:
     spelling: Spelling
 
     def __call__(self, array: pa.Array, rows: Ints) -> Floats:
-        if pa.types.is_temporal(array.type) and not self.markers:
+        if is_stamp(array) and not self.markers:
             return self.spelling.days(array)
         return _parsed(self, array, rows, self.spelling.days)
 

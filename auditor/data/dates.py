@@ -40,11 +40,12 @@ class Spelling:
 
     def days(self, array: pa.Array) -> Floats:
         """NaN where a value is null or no date."""
-        if pa.types.is_date(array.type) or pa.types.is_timestamp(array.type):
+        if is_stamp(array):
             return self._of_stamps(array)
         text = as_text(array)
         if not self.format:
             with suppress(pa.ArrowInvalid):
+                text[:16].cast(pa.timestamp("us"))  # a cast that fails is slow
                 return self._of_stamps(text.cast(pa.timestamp("us")))
             return self._of_text(text)
         days = self._of_format(text)
@@ -122,6 +123,14 @@ class Spelling:
 _PARTS = ("day", "h", "m", "s", "half", "zh", "zm")
 
 
+def is_stamp(array: pa.Array) -> bool:
+    return pa.types.is_date(array.type) or pa.types.is_timestamp(array.type)
+
+
+def calendar_days(days: Floats) -> np.ndarray:
+    return np.floor(days).astype(np.int64).astype("datetime64[D]")
+
+
 def _shape(word: str) -> str:
     if word.isdigit():
         return {1: "n", 2: "n", 4: "Y"}.get(len(word), "?")
@@ -134,10 +143,10 @@ def _month(word: str) -> int:
 
 
 def _year(word: str) -> int:
-    """Two digits mean 1969 to 2068, as in POSIX."""
+    """Two digits mean 1950 to 2049."""
     if len(word) == 1:
         raise ValueError(word)
-    return int(word) if len(word) == 4 else 1969 + (int(word) - 69) % 100
+    return int(word) if len(word) == 4 else 1950 + (int(word) - 50) % 100
 
 
 def parse_date(text: object) -> float:

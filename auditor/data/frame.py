@@ -72,5 +72,7 @@ class Frame:
 
 
 def _joined(parts: list[Column]) -> Column:
-    values = np.concatenate([part.codes if isinstance(part, Coded) else part for part in parts])
+    values: np.ndarray = np.concatenate(
+        [part.codes if isinstance(part, Coded) else part for part in parts]
+    )
     return replace(parts[0], codes=values) if isinstance(parts[0], Coded) else values

@@ -1,5 +1,6 @@
 """The levels of a category column, with spellings of the same level merged."""
 
+import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -9,7 +10,7 @@ import pyarrow as pa
 
 from auditor.data.cells import as_text, encoded, loose, means_missing
 from auditor.data.convert import ToCodes
-from auditor.data.numbers import plain_floats
+from auditor.data.numbers import plain_floats, plain_numbers
 from auditor.errors import DataError
 from auditor.text import count, listed
 
@@ -42,10 +43,11 @@ def _added(name: str, tables: list[pa.Table]) -> pa.Table:
 
 
 def code_levels(
-    name: str, spellings: Counter[str], markers: Sequence[str], notes: list[str]
+    name: str, spellings: Counter[str], markers: Sequence[str], match_case: bool, notes: list[str]
 ) -> ToCodes:
     """Each level takes its commonest spelling. Numbers sort as numbers."""
-    numbers = _as_numbers([text for text in spellings if not means_missing(text)])
+    values = [text for text in spellings if not means_missing(text)]
+    numbers = _as_numbers(values)
     same: defaultdict[str, list[str]] = defaultdict(list)
     if numbers:
         missing = set(plain_floats(markers))
@@ -53,9 +55,11 @@ def code_levels(
             if float(label) not in missing:
                 same[label].append(text)
         groups = dict(sorted(same.items(), key=lambda item: (float(item[0]), item[0])))
+    elif values and all(text.lower() in ("true", "false") for text in values):
+        groups = {word: [t for t in values if t.title() == word] for word in ("False", "True")}
     else:
         for text in sorted(spellings, key=lambda text: (-spellings[text], text)):
-            same[loose(text)].append(text)
+            same[_label(text) if match_case else loose(text).removesuffix(".")].append(text)
         groups = dict(sorted((_label(texts[0]), texts) for texts in same.values()))
         notes += _remarks(name, groups, spellings)
     codes = [code for code, texts in enumerate(groups.values()) for _ in texts]
@@ -64,27 +68,31 @@ def code_levels(
 
 
 def _label(text: str) -> str:
-    if text.lower() in ("true", "false"):
-        return text.title()
     return " ".join(unicodedata.normalize("NFC", text).split())
 
 
 def _as_numbers(texts: list[str]) -> dict[str, str]:
     """Labels for levels that are all plain numbers. Codes such as 007 keep every digit."""
-    try:
-        labels = as_text(pa.array(texts, pa.string()).cast(pa.float64())).to_pylist()
-    except pa.ArrowInvalid:
+    values = plain_numbers(pa.array(texts, pa.string()))
+    if values is None or any(re.fullmatch(r"\d+[eE]\d+", text) for text in texts):  # codes like 1E2
         return {}
+    labels = as_text(pa.array(values)).to_pylist()
     pairs = zip(texts, labels, strict=True)
     return {text: text if text.isdigit() else label for text, label in pairs if label}
 
 
 def _remarks(name: str, groups: dict[str, list[str]], spellings: Counter[str]) -> list[str]:
     remarks = []
+    for texts in groups.values():
+        if len(texts) > 1 and any(re.fullmatch(r"(?i)([a-z])\1", t) and t.istitle() for t in texts):
+            raise DataError(
+                f"In '{name}', {listed(map(repr, texts))} differ only by letter case, as genotypes "
+                f"do. Spell them alike, or set data.columns.{name}.match_case: true."
+            )
     if merged := [" = ".join(map(repr, texts)) for texts in groups.values() if len(texts) > 1]:
         remarks.append(
-            f"In '{name}', spellings that differ only by spaces, letter case or Unicode form "
-            f"were read as one level: {listed(merged, 4)}."
+            f"In '{name}', spellings that differ only by spaces, letter case, Unicode form or a "
+            f"final stop were read as one level: {listed(merged, 4)}."
         )
     for level in filter(means_missing, groups):
         rows = count(sum(spellings[text] for text in groups[level]), "row")

@@ -2,20 +2,17 @@
 
 import re
 from collections.abc import Iterable
-from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from auditor.arrays import Floats
+from auditor.arrays import Floats, Mask
 from auditor.data.cells import matches
 
 UNIT = r"(?:US|R|C|A|NZ|HK)?\$|[€£¥₹₩₽₺₪฿%]|USD|EUR|GBP|CHF|JPY|CAD|AUD|SEK|NOK|DKK|PLN|INR|kr|zł"
 _GAP = " \u00a0\u202f\u2009"
 _OTHER = {".": ",", ",": "."}
-# Either reading fits: one and a half, or fifteen hundred.
-AMBIGUOUS = r"^[^\d.,]*[1-9]\d{0,2}[.,]\d{3}[^\d.,]*$"
 
 
 def pattern(decimal: str, thousands: str | None = None) -> str:
@@ -34,9 +31,9 @@ def pattern(decimal: str, thousands: str | None = None) -> str:
 
 def parse_numbers(text: pa.Array, decimal: str = ".", thousands: str | None = None) -> Floats:
     """Correctly rounded values of trimmed text; NaN where it is null or no number."""
-    if decimal == ".":
-        with suppress(pa.ArrowInvalid):
-            return text.cast(pa.float64()).to_numpy(zero_copy_only=False)
+    if decimal == "." and (plain := plain_numbers(text)) is not None:
+        return plain
+    text = _narrow(text)
     text = pc.if_else(matches(text, pattern(decimal, thousands)), text, None)
     negative = matches(text, r"^[^\d]*[-−–(]|-[^\d]*$")
     bare = pc.replace_substring_regex(
@@ -45,6 +42,26 @@ def parse_numbers(text: pa.Array, decimal: str = ".", thousands: str | None = No
     bare = pc.replace_substring(pc.utf8_trim(bare, "+-"), ",", ".")
     values = bare.cast(pa.float64()).to_numpy(zero_copy_only=False)
     return np.where(negative, -values, values)
+
+
+def plain_numbers(text: pa.Array) -> Floats | None:
+    """The values, if all are written as a program writes them."""
+    try:
+        text[:16].cast(pa.float64())  # a cast that fails is slow, so try a little first
+        return text.cast(pa.float64()).to_numpy(zero_copy_only=False)
+    except pa.ArrowInvalid:
+        return None
+
+
+def look_like_numbers(text: pa.Array) -> Mask:
+    text = _narrow(text)
+    return matches(text, _FORMS["."]) | matches(text, _FORMS[","])
+
+
+def _narrow(text: pa.Array) -> pa.Array:
+    """East Asian keyboards type full-width digits."""
+    wide = matches(text, "^[！-～]+$")
+    return pc.if_else(wide, pc.utf8_normalize(text, "NFKC"), text) if wide.any() else text
 
 
 def is_number(cell: str) -> bool:

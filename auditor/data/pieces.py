@@ -6,14 +6,15 @@ import uuid
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import ClassVar, Protocol
+from typing import Protocol
 
 import numpy as np
 import pyarrow as pa
 
 from auditor.arrays import Ints
+from auditor.data.cells import is_text
 from auditor.errors import DataError
 
 MEMORY_BUDGET = 400 << 20
@@ -25,16 +26,17 @@ def batch_rows(width: int) -> int:
 
 
 class Batches(Protocol):
-    # Whether a column has one type throughout the source.
-    typed: ClassVar[bool]
+    def may_hold_text(self, column: str) -> bool: ...
 
     def batches(self, columns: Sequence[str]) -> Iterator[pa.RecordBatch]: ...
 
 
 @dataclass(frozen=True)
 class InMemory:
-    typed: ClassVar[bool] = False
     batch: pa.RecordBatch
+
+    def may_hold_text(self, column: str) -> bool:
+        return is_text(self.batch[column])
 
     def batches(self, columns: Sequence[str]) -> Iterator[pa.RecordBatch]:
         yield self.batch.select(columns)
@@ -62,14 +64,17 @@ class Scratch:
     def save(self, batch: pa.RecordBatch) -> "OnDisk":
         with self.new_file() as path, pa.ipc.new_file(str(path), batch.schema) as writer:
             writer.write_batch(batch)
-        return OnDisk(path, self)
+        return OnDisk(path, self, frozenset(n for n in batch.schema.names if is_text(batch[n])))
 
 
 @dataclass(frozen=True)
 class OnDisk:
-    typed: ClassVar[bool] = False
     path: Path
     owner: Scratch
+    text: frozenset[str]
+
+    def may_hold_text(self, column: str) -> bool:
+        return column in self.text
 
     def batches(self, columns: Sequence[str]) -> Iterator[pa.RecordBatch]:
         # A mapping reads only the columns that are touched, and ends with the batch.
@@ -85,6 +90,11 @@ class Piece:
     first: int
     size: int
     left_out: tuple[int, ...] = ()
+
+    def without(self, rows: Ints) -> "Piece | None":
+        """None if no row would be left."""
+        own = rows[(rows >= self.first) & (rows < self.first + self.size)]
+        return replace(self, left_out=tuple(own.tolist())) if len(own) < self.size else None
 
     def read(self, columns: Sequence[str]) -> Iterator[tuple[Ints, pa.RecordBatch]]:
         first = self.first
@@ -113,9 +123,10 @@ class Shelf:
         self._bytes = 0
         self._scratch = Scratch()
 
-    def add(self, batch: pa.RecordBatch) -> None:
+    def add(self, batch: pa.RecordBatch, resident: bool) -> None:
+        """A `resident` batch is in memory anyway."""
         self._bytes += max(batch.nbytes, 8 * len(batch) * batch.num_columns)
-        fits = self._bytes <= MEMORY_BUDGET
+        fits = resident or self._bytes <= MEMORY_BUDGET
         self.refer(InMemory(batch) if fits else self._scratch.save(batch), len(batch))
 
     def refer(self, data: Batches, size: int) -> None:

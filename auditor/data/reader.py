@@ -1,27 +1,26 @@
 """From a source's config to a store: find the columns, read them, type them, order the rows."""
 
-import hashlib
-from collections.abc import Callable, Collection, Sequence
-from concurrent.futures import Future
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import datetime
-from threading import Thread
 
 import numpy as np
 import pyarrow as pa
 
-from auditor.config.source import Source
+from auditor.config.source import Column, Source
 from auditor.data import pieces as storage
+from auditor.data.checksum import start_checksum
+from auditor.data.clock import Clock
 from auditor.data.convert import Converted, Converter, ToCodes
 from auditor.data.formats import open_tables
 from auditor.data.formats.table import Table
 from auditor.data.ids import Ids
 from auditor.data.order import Keys, in_order, sort
 from auditor.data.pieces import InMemory, Piece, Shelf
-from auditor.data.store import Held, Kind, Partition, Store
+from auditor.data.store import Held, Partition, Store
 from auditor.data.survey import Survey
 from auditor.data.ticks import add_ticks
-from auditor.data.totals import find_totals, labelled
+from auditor.data.totals import find_totals, label_strength
 from auditor.errors import ConfigError, DataError
 from auditor.text import rows_named
 
@@ -37,54 +36,48 @@ def open_source(
 
 
 class Reader:
+    """An open source. `names` is its header."""
+
     def __init__(self, config: Source, name: str, tables: Sequence[Table]) -> None:
         self.config, self.name, self.tables = config, name, tables
         self.names = tables[0].names
+        marks = {table.decimal for table in tables} - {None}
+        self._decimal = marks.pop() if len(marks) == 1 else None
 
     def load(self, columns: Sequence[str], categories: Collection[str] = ()) -> Store:
         """Read these columns, with the time and group. Any text is allowed in `categories`."""
         config = self.config
-        used = list(dict.fromkeys([*columns, *filter(None, [config.time, config.group])]))
-        declared = self._declared(used)
-        as_written = {
-            *categories,
-            *(name for name in used if declared[name] in ("category", "date")),
-        }
-        as_written |= {config.id} if config.id else set()
-        pieces, notes = self._read(
-            list(dict.fromkeys([*used, *filter(None, [config.id])])), as_written
-        )
-        decimal = next((table.decimal for table in self.tables if table.decimal), None)
+        declared = self._declared([*columns, *filter(None, [config.time, config.group])])
+        as_written = {name for name in declared if declared[name].type in ("category", "date")}
+        pieces, notes = self._read(list(declared), {*as_written, *categories})
         converters = {
-            name: Survey(name, pieces, config.read, decimal, notes).converter(
+            name: Survey(name, pieces, config.read, self._decimal, notes).converter(
                 declared[name], label=name in categories, time=name == config.time
             )
-            for name in used
+            for name in declared
         }
-        store = Store(
-            partitions=[],
-            n_rows=sum(piece.size - len(piece.left_out) for piece in pieces),
+        n_rows = sum(piece.size - len(piece.left_out) for piece in pieces)
+        ids = Ids([_only(piece, config.id) for piece in pieces], config.id) if config.id else None
+        partitions, clock = self._ordered(_partitions(pieces, converters), converters, n_rows)
+        pa.default_memory_pool().release_unused()
+        return Store(
+            partitions=partitions,
+            n_rows=n_rows,
             kinds={name: converter.kind for name, converter in converters.items()},
+            clock=clock,
             name=self.name,
             notes=list(dict.fromkeys(notes)),
-            sha256=self._fingerprint(list(pieces), used)
-            if not self.tables[0].path
-            else self._fingerprint([], used),
-            id_column=Ids([_only(piece, config.id) for piece in pieces], config.id)
-            if config.id
-            else None,
+            sha256=start_checksum([table.path for table in self.tables if table.path], partitions),
+            id_column=ids,
         )
-        return self._ordered(store, _partitions(pieces, converters), converters)
 
-    def _declared(self, used: Sequence[str]) -> dict[str, Kind | None]:
+    def _declared(self, used: Sequence[str]) -> dict[str, Column]:
         config, locate = self.config, self.tables[0].locate
-        types = {
-            locate(name): column.type for name, column in config.columns.items() if column.type
-        }
-        declared = {name: types.get(locate(name)) for name in used}
+        given = {locate(n): c for n, c in config.columns.items() if c.type or c.match_case}
+        declared = {name: given.get(locate(name)) or Column() for name in used}
         if config.group:
-            declared[config.group] = "category"
-        if config.time and declared[config.time] == "category":
+            declared[config.group] = declared[config.group].model_copy(update={"type": "category"})
+        if config.time and declared[config.time].type == "category":
             raise ConfigError(
                 f"'{config.time}' orders the rows, so it cannot also be the group or have the type "
                 f"category. For an effect of each period, write C({config.time}) in the formula.",
@@ -92,86 +85,53 @@ class Reader:
             )
         return declared
 
-    def _read(self, names: list[str], as_written: Collection[str]) -> tuple[list[Piece], list[str]]:
+    def _read(self, used: list[str], as_written: set[str]) -> tuple[list[Piece], list[str]]:
+        ids = [self.config.id] if self.config.id else []
+        names = list(dict.fromkeys([*used, *ids])) or self.names[:1]
         places = [{name: table.locate(name) for name in names} for table in self.tables]
         known_size = 8 * len(names) * sum(table.n_rows or 0 for table in self.tables)
         in_place = known_size > storage.MEMORY_BUDGET
-        shelf, suspects = Shelf(), [np.array([], int)]
+        shelf, suspects, plain = Shelf(), [], []
         for table, wanted in zip(self.tables, places, strict=True):
             if in_place and (runs := table.runs(wanted)):
                 for data, size in runs:
                     shelf.refer(data, size)
                 continue
-            text = {wanted[name] for name in names if name in as_written}
-            for batch in table.read(wanted, text):
-                suspects.append(
-                    shelf.n_rows + 1 + np.flatnonzero(labelled(batch.columns, len(batch)))
-                )
-                shelf.add(batch.select(names))
-        pa.default_memory_pool().release_unused()
-        if not shelf.n_rows:
+            for batch in table.read(wanted, {wanted[n] for n in {*as_written, *ids} & {*names}}):
+                strength = label_strength(batch.columns, len(batch))
+                suspects.append(shelf.n_rows + 1 + np.flatnonzero(strength))
+                plain.append(strength[strength > 0] > 1)
+                shelf.add(batch.select(names), table.resident)
+        pieces, notes = shelf.pieces, [note for table in self.tables for note in table.notes]
+        if pieces and suspects:
+            amounts = [name for name in used if name not in (*as_written, self.config.time)]
+            labels = np.concatenate(suspects), np.concatenate(plain)
+            totals = find_totals(pieces, amounts, *labels, self._decimal or ".")
+            if len(totals):
+                pieces = [rest for piece in pieces if (rest := piece.without(totals))]
+                rows = rows_named(totals[:6].tolist(), total=len(totals))
+                notes.append(f"Left out {rows}: a total of other rows is not data.")
+        if not pieces:
             raise DataError(f"{self.name} has a header but no rows of data.")
-        notes = [note for table in self.tables for note in table.notes]
-        amounts = [name for name in names if name not in (*as_written, self.config.time)]
-        totals = (
-            []
-            if in_place
-            else find_totals(
-                shelf.pieces, amounts, np.concatenate(suspects), self.tables[0].decimal
-            )
-        )
-        if totals:
-            notes.append(f"Left out {rows_named(totals)}: a total of other rows is not data.")
-        pieces = [
-            replace(
-                piece, left_out=tuple(row for row in totals if 0 <= row - piece.first < piece.size)
-            )
-            for piece in shelf.pieces
-        ]
-        return [piece for piece in pieces if len(piece.left_out) < piece.size], notes
+        return pieces, notes
 
     def _ordered(
-        self, store: Store, partitions: list[Partition], converters: dict[str, Converter]
-    ) -> Store:
+        self, partitions: list[Partition], converters: dict[str, Converter], n_rows: int
+    ) -> tuple[list[Partition], Clock | None]:
         time, group = self.config.time, self.config.group
         if not time and not group:
-            return replace(store, partitions=partitions)
+            return partitions, None
         groups = converters.get(group or "")
         keys = Keys(time, group, len(groups.levels) if isinstance(groups, ToCodes) else 1)
         if not in_order(partitions, keys):
-            partitions = sort(partitions, keys, store.n_rows)
-        partitions, clock = add_ticks(partitions, keys, store.kinds.get(time or "") == "date")
+            partitions = sort(partitions, keys, n_rows)
+        partitions, clock = add_ticks(
+            partitions, keys, bool(time and converters[time].kind == "date")
+        )
         if time and not clock:
             needs = " and ".join(f"'{name}'" for name in (time, group) if name)
             raise DataError(f"No row has a value for {needs}, so the rows cannot be ordered.")
-        return replace(store, partitions=partitions, clock=clock)
-
-    def _fingerprint(self, pieces: list[Piece], columns: list[str]) -> Callable[[], str]:
-        def digest() -> str:
-            sha = hashlib.sha256()
-            for path in (table.path for table in self.tables if table.path):
-                with path.open("rb") as file:
-                    while block := file.read(1 << 22):
-                        sha.update(block)
-            for piece in pieces:
-                for _, batch in piece.read(columns):
-                    sha.update(batch.serialize())
-            return sha.hexdigest()
-
-        return _in_background(digest)
-
-
-def _in_background(work: Callable[[], str]) -> Callable[[], str]:
-    future: Future[str] = Future()
-
-    def run() -> None:
-        try:
-            future.set_result(work())
-        except Exception as error:
-            future.set_exception(DataError(f"Cannot read the data again for its checksum: {error}"))
-
-    Thread(target=run, daemon=True).start()
-    return future.result
+        return partitions, clock
 
 
 def _only(piece: Piece, column: str) -> Piece:

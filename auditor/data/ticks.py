@@ -91,7 +91,8 @@ def _counted(groups: Ints, before: int) -> Ints:
 
 
 def _periods(positions: Floats) -> Ints:
-    return np.floor(positions + 0.3).astype(np.int64)
+    # Not a half: groups may be offset from each other by a simple fraction of a period.
+    return np.floor(positions + 1 / np.pi).astype(np.int64)
 
 
 def _find_clock(

@@ -2,8 +2,11 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import takewhile
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
+from urllib.parse import unquote
 
 import pyarrow as pa
 
@@ -12,23 +15,31 @@ from auditor.data.formats.frames import joined
 from auditor.data.formats.table import Table, plain, reading
 from auditor.data.pieces import Batches, batch_rows
 
+_HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
+
 
 class Parquet(Table):
+    """A folder named like region=north, as Spark writes them, gives its files that column."""
+
     def __init__(self, path: Path, config: Source) -> None:
-        with _open_parquet(path) as file:
-            self.schema, meta = file.schema_arrow, file.metadata
-        super().__init__(path.name, self.schema.names, path)
         self.file = path.resolve()
+        with _open_parquet(self.file) as file:
+            schema, meta = file.schema_arrow, file.metadata
+        folders = takewhile(lambda folder: "=" in folder, reversed(path.parent.parts))
+        given = dict(unquote(folder).split("=", 1) for folder in folders)
+        given = {key: value for key, value in given.items() if key not in schema.names}
+        super().__init__(path.name, [*schema.names, *given], path)
+        self.fields = [*schema, *(value.replace(_HIVE_NULL, "") for value in given.values())]
         self.sizes = [meta.row_group(k).num_rows for k in range(meta.num_row_groups)]
         self.n_rows = meta.num_rows
 
     def arrays(self, places: list[int], text: Collection[int]) -> Iterator[Sequence[pa.Array]]:
-        fields = {str(place): self.schema.field(place) for place in places}
+        fields = {str(place): self.fields[place] for place in places}
         whole = RowGroups(self.file, range(len(self.sizes)), fields, threads=True)
         return (batch.columns for batch in whole.batches(list(fields)))
 
     def runs(self, wanted: dict[str, int]) -> list[tuple[Batches, int]]:
-        fields = {name: self.schema.field(place) for name, place in wanted.items()}
+        fields = {name: self.fields[place] for name, place in wanted.items()}
         runs: list[tuple[Batches, int]] = []
         first = rows = 0
         for end, size in enumerate(self.sizes, 1):
@@ -43,26 +54,46 @@ class Parquet(Table):
 class RowGroups:
     """Part of a Parquet file, streamed in batches each time that it is scanned."""
 
-    typed: ClassVar[bool] = True
     path: Path
     groups: range
-    fields: dict[str, pa.Field]
+    fields: dict[str, pa.Field | str]  # a string is the same value in every row
     threads: bool = False
 
+    def may_hold_text(self, column: str) -> bool:
+        field = self.fields[column]
+        return isinstance(field, str) or "string" in str(field.type)
+
     def batches(self, columns: Sequence[str]) -> Iterator[pa.RecordBatch]:
-        stored = [self.fields[name].name for name in columns]
-        text = [f.name for f in self.fields.values() if f.type in (pa.string(), pa.large_string())]
+        fields = [self.fields[name] for name in columns]
+        stored = {field.name: field.type for field in fields if not isinstance(field, str)}
+        text = [name for name, kind in stored.items() if kind in (pa.string(), pa.large_string())]
         with reading(self.path.name), _open_parquet(self.path, read_dictionary=text) as file:
             size = batch_rows(len(self.fields))
-            for batch in file.iter_batches(size, self.groups, list(set(stored)), self.threads):
-                yield pa.record_batch([plain(batch[name]) for name in stored], list(columns))
+            for batch in file.iter_batches(size, self.groups, list(stored), self.threads):
+                arrays = [
+                    pa.repeat(field, len(batch))
+                    if isinstance(field, str)
+                    else plain(batch[field.name])
+                    for field in fields
+                ]
+                yield pa.record_batch(arrays, list(columns))
 
 
 def _open_parquet(path: Path, **options: Any) -> Any:
     from pyarrow.parquet import ParquetFile
 
+    status = path.stat()
+    footer = _footer(path, status.st_mtime_ns, status.st_size)
     # Buffered reads keep a large row group from being held whole.
-    return ParquetFile(path, buffer_size=1 << 18, pre_buffer=False, **options)
+    return ParquetFile(path, metadata=footer, buffer_size=1 << 18, pre_buffer=False, **options)
+
+
+@lru_cache(maxsize=4)
+def _footer(path: Path, *version: int) -> Any:
+    """Parsed once: it grows with the row groups, and so do the partitions that open the file."""
+    from pyarrow.parquet import read_metadata
+
+    return read_metadata(path)
 
 
 class Feather(Table):

@@ -5,8 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +21,8 @@ from auditor.data.formats.textfile import TextFile
 from auditor.data.numbers import decimal_shown
 
 DELIMITERS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
+_RETRIES = 3
+Types = dict[int, pa.DataType]
 _LINE_END = re.compile(rb"\r\n?|\n")
 csv.field_size_limit(max(csv.field_size_limit(), textfile.MAX_LINE_BYTES))
 
@@ -32,68 +33,80 @@ class Delimited(Table):
     def __init__(self, path: Path, config: Source) -> None:
         read = config.read
         self.file = TextFile(path, read.encoding)
-        head = self.file.head()
-        self.delimiter = read.delimiter or _find_delimiter(head, (read.header_row or 1) - 1)
+        head, above = self.file.head(), (read.header_row or 1) - 1
+        self.delimiter = read.delimiter or _find_delimiter(head, above)
         reader = _rows(head, self.delimiter)
-        lines = [
-            (row, reader.line_num)
-            for row in islice(reader, grid.HEAD_ROWS + (read.header_row or 0))
-        ]
+        lines = [(row, reader.line_num) for row in islice(reader, above + grid.HEAD_ROWS)]
         rows = [row for row, _ in lines]
-        at = grid.find_header(path.name, rows, read.header_row)
-        self.header, self.skip = lines[at]
-        self.body = [row for row in rows[at + 1 :] if grid.filled(row)]
-        if self.body and all(len(row) == len(self.header) + 1 and row[-1] for row in self.body):
-            if len({row[0] for row in self.body}) == len(self.body):
-                self.header = ["", *self.header]  # R writes no header over its row names
+        at, notes = grid.find_header(path.name, rows, read.header_row), list[str]()
+        start = at + 1 + grid.units_row(rows, at, notes)
+        self.header, self.skip = rows[at], lines[start - 1][1]
+        self.body = [row for row in rows[start:] if grid.filled(row)]
+        if _has_row_names(self.header, self.body):
+            self.header = ["", *self.header]
         super().__init__(path.name, self.header, path)
         shown = decimal_shown([cell for row in self.body for cell in row[:500]])
         self.decimal = read.decimal_mark or shown or ("." if self.delimiter == "," else None)
         self.labels = grid.label_columns(self.header, self.body)
+        self.blanks = [*MISSING_WORDS, *read.missing]
         # Arrow takes a quote after a space, and a run of spaces, literally.
-        self.padded = self.delimiter == " " or f'{self.delimiter} "' in head
+        spaced = re.search(rf'{re.escape(self.delimiter)} +"\w', head)
+        self.padded = bool(spaced) or (
+            self.delimiter == " " and bool(re.search("(?m)  |^ | \r?$", head))
+        )
+        self.notes = [*self._dialect_notes(), *grid.title_notes(rows, at), *notes]
+
+    def _dialect_notes(self) -> Iterator[str]:
         if self.delimiter != ",":
-            self.notes.append(
-                f"Cells are separated by {DELIMITERS.get(self.delimiter, repr(self.delimiter))}."
-            )
-        if self.file.encoding not in ("utf_8", "utf-8"):
-            self.notes.append(f"The text was read as {self.file.encoding.replace('_', '-')}.")
+            yield f"Cells are separated by {DELIMITERS.get(self.delimiter, repr(self.delimiter))}."
+        if self.file.encoding != "utf-8":
+            yield f"The text was read as {self.file.encoding}."
         if self.decimal == ",":
-            self.notes.append("Numbers have a decimal comma.")
-        self.notes += grid.title_notes(rows, at)
+            yield "Numbers have a decimal comma."
 
     def arrays(self, places: list[int], text: Collection[int]) -> Iterator[Sequence[pa.Array]]:
         types = {place: self._type(place, place in text) for place in places}
-        blocks = self.file.blocks(textfile.BLOCK_BYTES)
-        first, is_last = next(blocks)
-        ends = [match.end() for match in islice(_LINE_END.finditer(first), self.skip)]
-        body = chain([(first[ends[-1] :] if len(ends) == self.skip else b"", is_last)], blocks)
-        del first
-        return parse_blocks(self.name, lambda block: self._parse(*block, types), body)
+        return parse_blocks(self.name, lambda block: self._parse(*block, types), self._body())
+
+    def _body(self) -> Iterator[textfile.Block]:
+        skip = self.skip
+        for block, is_last in self.file.blocks(textfile.BLOCK_BYTES):
+            while skip and block:
+                end = _LINE_END.search(block)
+                del block[: end.end() if end else len(block)]
+                skip -= 1
+            yield block, is_last
 
     def _type(self, place: int, as_written: bool) -> pa.DataType:
         """A guess from the first rows. A block that belies it is parsed again as text."""
         cells = [row[place] for row in self.body if place < len(row)]
         plain = re.compile(rf"\s*[-+]?\d*[{self.decimal}]?\d*([eE][-+]?\d+)?\s*")
         # With no value to go by, the column may be text in which NA is a level.
-        values = [cell for cell in cells if cell not in MISSING_WORDS]
+        values = [cell for cell in cells if cell not in self.blanks]
         if values and self.decimal and not as_written and all(map(plain.fullmatch, values)):
             return pa.float64()
         few = 2 * len(set(cells)) < len(cells)
         return pa.dictionary(pa.int32(), pa.string()) if few else pa.string()
 
-    def _parse(self, block: bytes, is_last: bool, types: dict[int, pa.DataType]) -> list[pa.Array]:
+    def _parse(self, block: bytearray, is_last: bool, guess: Types) -> list[pa.Array]:
         balanced = b'"' not in block or block.count(b'"') % 2 == 0
-        if balanced and not self.padded:
-            for attempt in (types, dict.fromkeys(types, pa.string())):
-                with suppress(pa.ArrowInvalid):
-                    arrays = self._parse_with_arrow(block, attempt)
-                    if self._is_tidy(block, arrays, is_last):
-                        return arrays
+        types = dict(guess)
+        for attempt in range(_RETRIES + 2 if balanced and not self.padded else 0):
+            try:
+                arrays = self._parse_with_arrow(block, types)
+            except pa.ArrowInvalid as error:
+                column = re.search(r"column #(\d+).*conversion error to double", str(error))
+                if not column:
                     break
+                as_text = [int(column[1])] if attempt < _RETRIES else list(types)
+                types |= dict.fromkeys(as_text, pa.string())
+            else:
+                if self._is_tidy(block, arrays, is_last):
+                    return arrays
+                break
         return self._parse_by_row(block, is_last, list(types))
 
-    def _parse_with_arrow(self, block: bytes, types: dict[int, pa.DataType]) -> list[pa.Array]:
+    def _parse_with_arrow(self, block: bytearray, types: Types) -> list[pa.Array]:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(block),
             pyarrow.csv.ReadOptions(
@@ -105,13 +118,15 @@ class Delimited(Table):
             pyarrow.csv.ConvertOptions(
                 column_types={str(place): kind for place, kind in types.items()},
                 include_columns=[str(place) for place in types],
-                null_values=MISSING_WORDS,
+                null_values=self.blanks,
                 decimal_point=self.decimal or ".",
             ),
+            # Unlike Arrow's own pool, it hands the parser's buffers back at once.
+            memory_pool=pa.system_memory_pool(),
         )
         return table.columns
 
-    def _is_tidy(self, block: bytes, arrays: list[pa.Array], is_last: bool) -> bool:
+    def _is_tidy(self, block: bytearray, arrays: list[pa.Array], is_last: bool) -> bool:
         """No blank row, repeated header or note at the foot, which only whole rows reveal."""
         if is_last:
             tail = block[-4096:].decode(errors="replace").rstrip().splitlines()[-1:]
@@ -128,7 +143,7 @@ class Delimited(Table):
         ended = b"\n" + block + b"\n"
         return not re.search(rb"\n" + blank, ended) and not re.search(rb"\r" + blank, ended)
 
-    def _parse_by_row(self, block: bytes, is_last: bool, places: list[int]) -> list[pa.Array]:
+    def _parse_by_row(self, block: bytearray, is_last: bool, places: list[int]) -> list[pa.Array]:
         rows: list[Row] = []
         try:
             rows.extend(_rows(self.file.decode(block), self.delimiter, strict=not self.padded))
@@ -137,7 +152,12 @@ class Delimited(Table):
                 sum(1 for row in rows if grid.filled(row)),
                 "has a quote that is not closed. Check the row, and that the file is complete.",
             ) from None
-        rows, width = grid.data_rows(rows, self.header, is_last, self.notes), len(self.header)
+        # A lone word with no line end is a row cut short, not a note.
+        cut_off = (
+            rows and len(rows[-1]) == 1 and block[-1:] not in b"\r\n" and ":" not in rows[-1][0]
+        )
+        has_foot = is_last and not (cut_off and rows[-2:-1] != [[]])
+        rows, width = grid.data_rows(rows, self.header, has_foot, self.notes), len(self.header)
         named = max(k for k, name in enumerate(self.names, 1) if name)
         for index, row in enumerate(rows):
             if len(row) < named or (len(row) > width and grid.filled(row[width:])):
@@ -152,6 +172,16 @@ class Delimited(Table):
         return [
             pa.array([row[k] if k < len(row) else "" for row in rows], pa.string()) for k in places
         ]
+
+
+def _has_row_names(header: Row, body: Sequence[Row]) -> bool:
+    """R writes no header over its row names."""
+    longer = all(len(row) == len(header) + 1 for row in body) and any(row[-1] for row in body)
+    names = [row[0] for row in body]
+    counted = names == [str(k) for k in range(1, len(names) + 1)]
+    return longer and (
+        counted or (len(set(names)) == len(names) and all(map(grid.is_words, names)))
+    )
 
 
 def _rows(text: str, delimiter: str, strict: bool = False) -> Any:

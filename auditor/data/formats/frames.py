@@ -14,6 +14,8 @@ from auditor.errors import DataError
 class PandasFrame(Table):
     """A named index counts as a column."""
 
+    resident = True
+
     def __init__(self, frame: Any, name: str = "DataFrame") -> None:
         self.frame = frame
         self.index = [key for key in frame.index.names if key and key not in frame.columns]

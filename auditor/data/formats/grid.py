@@ -1,11 +1,12 @@
 """Rows of cells as people lay them out: a title, a header, blank rows, notes at the foot."""
 
+import re
 from collections.abc import Iterable, Sequence
 from statistics import median_high
 from typing import Any
 
 from auditor.data.cells import SPACE, means_missing
-from auditor.data.numbers import is_number
+from auditor.data.numbers import UNIT, is_number
 from auditor.errors import ConfigError, DataError
 from auditor.text import count, listed
 
@@ -47,6 +48,27 @@ def find_header(name: str, rows: Sequence[Row], declared: int | None) -> int:
 def title_notes(rows: Sequence[Row], header: int) -> list[str]:
     above = sum(1 for row in rows[:header] if filled(row))
     return [f"The header is row {header + 1}, below {count(above, 'title row')}."] if above else []
+
+
+def units_row(rows: Sequence[Row], header: int, notes: list[str]) -> int:
+    """1 if the row under the header has words, and no number, above columns of numbers."""
+    body = [row for row in rows[header + 2 : header + 22] if filled(row)]
+    if not body or any(map(is_number, rows[header + 1])):
+        return 0
+    columns = zip(rows[header + 1], *body, strict=False)
+    above = [
+        top
+        for top, *cells in columns
+        if any(map(is_number, cells)) and not any(map(is_words, cells))
+    ]
+    if len(above) < 2 or not any(
+        re.search(rf"[^\W\d]|°|{UNIT}", top) for top in filter(is_words, above)
+    ):
+        return 0
+    notes.append(
+        f"The row under the header was read as units: {listed(map(repr, filled(above)), 4)}."
+    )
+    return 1
 
 
 def label_columns(header: Row, body: Sequence[Row]) -> list[int]:

@@ -35,7 +35,7 @@ class JsonLines(Table):
         schema = pa.schema({self.keys[k]: self._type(self.keys[k], k in text) for k in places})
         options = ParseOptions(explicit_schema=schema, unexpected_field_behavior="ignore")
 
-        def parse(block: tuple[bytes, bool]) -> list[pa.Array]:
+        def parse(block: textfile.Block) -> list[pa.Array]:
             data = block[0]
             with suppress(pa.ArrowInvalid):
                 whole = ReadOptions(use_threads=False, block_size=len(data) + 1)

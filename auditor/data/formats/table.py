@@ -33,6 +33,7 @@ class Table:
     # The keys of data.read that apply to this format alone.
     options: ClassVar[tuple[str, ...]] = ()
     n_rows: int | None = None  # where the format records it
+    resident = False  # whether the rows are in memory already
     decimal: str | None = "."  # None when the file leaves it open
     hint = ""  # added to the message on a missing column
     labels: Sequence[int] = ()  # columns that may call a row a total

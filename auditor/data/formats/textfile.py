@@ -1,5 +1,8 @@
 """A text file, perhaps compressed, as UTF-8 blocks that end where a record ends."""
 
+import codecs
+import io
+import re
 from collections.abc import Generator
 from contextlib import closing
 from pathlib import Path
@@ -14,6 +17,9 @@ MAX_LINE_BYTES = 64 << 20
 COMPRESSED = (".gz", ".bz2", ".zst")
 # Single-byte encodings cannot be told apart reliably, so only the commonest is tried.
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_CONTROL = re.compile("[\0-\x08\x0e-\x1f]")
+# Its bytes, and whether it is the file's last.
+Block = tuple[bytearray, bool]
 
 
 def encoding_of(name: str, data: bytes) -> str:
@@ -24,7 +30,7 @@ def encoding_of(name: str, data: bytes) -> str:
     ).best()
     if match is None:
         raise not_text(name)
-    return match.encoding
+    return codecs.lookup(match.encoding).name
 
 
 def not_text(name: str) -> DataError:
@@ -36,47 +42,59 @@ def not_text(name: str) -> DataError:
 
 class TextFile:
     def __init__(self, path: Path, encoding: str | None) -> None:
-        self.path, self.declared = path, encoding
+        self.path = path
         with pa.input_stream(str(path)) as stream:
             start = stream.read(HEAD_BYTES)
-        if len(start) == HEAD_BYTES and b"\0" not in start:
+        if len(start) == HEAD_BYTES and b"\0" not in start[:200]:
             start = start[: start.rfind(b"\n") + 1] or start  # end on a whole character
-        self.encoding = encoding or (encoding_of(path.name, start) if start else "utf_8")
+        self.encoding = encoding or (encoding_of(path.name, start) if start else "utf-8")
+        self.may_change = not encoding and start.isascii() and self.encoding == "utf-8"
 
     def head(self, quoted: bool = True) -> str:
         with closing(self.blocks(HEAD_BYTES, quoted)) as blocks:
             text = self.decode(next(blocks)[0])
-        if "\0" in text:
+        if _CONTROL.search(text.partition("\n")[0][:200]):
             raise not_text(self.path.name)
         return text
 
-    def blocks(self, size: int, quoted: bool = True) -> Generator[tuple[bytes, bool]]:
-        """Each block, and whether it is the last. With `quoted`, a cell may span lines."""
+    def blocks(self, size: int, quoted: bool = True) -> Generator[Block]:
+        """With `quoted`, a cell may span lines."""
         with pa.input_stream(str(self.path)) as raw:
-            stream = raw
-            if self.encoding not in ("utf_8", "utf-8"):
-                stream = pa.transcoding_input_stream(raw, self.encoding, "utf-8")
-            block = stream.read(size).removeprefix(b"\xef\xbb\xbf")
-            while more := stream.read(size):
-                if end := _record_end(block, quoted):
-                    yield block[:end], False
-                elif len(block) > MAX_LINE_BYTES:
+            utf8 = pa.transcoding_input_stream(raw, self.encoding, "utf-8")
+            stream = io.BufferedReader(utf8)
+            rest = stream.read(3).removeprefix(codecs.BOM_UTF8)
+            if self.path.suffix not in COMPRESSED:
+                size = min(size, 4 * self.path.stat().st_size)
+            while True:
+                block = bytearray(len(rest) + size)
+                block[: len(rest)] = rest
+                del block[len(rest) + stream.readinto(memoryview(block)[len(rest) :]) :]
+                if not stream.peek(1):
+                    yield block, True
+                    return
+                end = _record_end(block, quoted)
+                rest = bytes(block[end:])
+                if len(rest) > MAX_LINE_BYTES:
                     raise not_text(self.path.name)
-                block = block[end:] + more
-            yield block, True
+                if end:
+                    del block[end:]
+                    yield block, False
+                else:
+                    size *= 2
 
-    def decode(self, block: bytes) -> str:
+    def decode(self, block: bytearray) -> str:
         """Text that began as plain ASCII may show its encoding only in a later block."""
-        unsure = not self.declared and self.encoding == "utf_8" and not block.isascii()
-        return block.decode(encoding_of(self.path.name, block) if unsure else "utf-8")
+        unsure = self.may_change and not block.isascii()
+        return block.decode(encoding_of(self.path.name, bytes(block)) if unsure else "utf-8")
 
 
-def _record_end(block: bytes, quoted: bool) -> int:
+def _record_end(block: bytearray, quoted: bool) -> int:
     newline = b"\n" if b"\n" in block else b"\r"
     last = end = block.rfind(newline) + 1
     quotes = block.count(b'"', 0, end) if quoted and b'"' in block else 0
     while quotes % 2 and end:
+        if last - end > HEAD_BYTES:  # an inch mark is a quote that never closes
+            return last
         before = block.rfind(newline, 0, end - 1) + 1
         quotes, end = quotes - block.count(b'"', before, end), before
-    # An inch mark is a quote that never closes.
-    return end if end and last - end < HEAD_BYTES else last
+    return end
