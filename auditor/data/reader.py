@@ -50,6 +50,11 @@ class Reader:
         declared = self._declared([*columns, *filter(None, [config.time, config.group])])
         as_written = {name for name in declared if declared[name].type in ("category", "date")}
         pieces, notes = self._read(list(declared), {*as_written, *categories})
+        first = self.tables[0]
+        for name, column in declared.items():
+            marked = first.names[first.locate(name)] in first.categorical
+            if marked and not column.type and name != config.time:
+                declared[name] = _as_category(column)
         converters = {
             name: Survey(name, pieces, config.read, self._decimal, notes).converter(
                 declared[name], label=name in categories, time=name == config.time
@@ -76,7 +81,7 @@ class Reader:
         given = {locate(n): c for n, c in config.columns.items() if c.type or c.match_case}
         declared = {name: given.get(locate(name)) or Column() for name in used}
         if config.group:
-            declared[config.group] = declared[config.group].model_copy(update={"type": "category"})
+            declared[config.group] = _as_category(declared[config.group])
         if config.time and declared[config.time].type == "category":
             raise ConfigError(
                 f"'{config.time}' orders the rows, so it cannot also be the group or have the type "
@@ -132,6 +137,10 @@ class Reader:
             needs = " and ".join(f"'{name}'" for name in (time, group) if name)
             raise DataError(f"No row has a value for {needs}, so the rows cannot be ordered.")
         return partitions, clock
+
+
+def _as_category(column: Column) -> Column:
+    return column.model_copy(update={"type": "category"})
 
 
 def _only(piece: Piece, column: str) -> Piece:

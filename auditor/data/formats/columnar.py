@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from auditor.config.source import Source
 from auditor.data.formats.frames import joined
-from auditor.data.formats.table import Table, plain, reading
+from auditor.data.formats.table import Table, categorical_in, plain, reading
 from auditor.data.pieces import Batches, batch_rows
 
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
@@ -32,6 +32,10 @@ class Parquet(Table):
         self.fields = [*schema, *(value.replace(_HIVE_NULL, "") for value in given.values())]
         self.sizes = [meta.row_group(k).num_rows for k in range(meta.num_row_groups)]
         self.n_rows = meta.num_rows
+        # Parquet forgets that numbers were categories, but pandas leaves a record.
+        recorded = (schema.pandas_metadata or {}).get("columns", [])
+        from_pandas = {c["name"] for c in recorded if c.get("pandas_type") == "categorical"}
+        self.categorical = categorical_in(schema) | from_pandas
 
     def arrays(self, places: list[int], text: Collection[int]) -> Iterator[Sequence[pa.Array]]:
         fields = {str(place): self.fields[place] for place in places}
@@ -99,7 +103,9 @@ def _footer(path: Path, *version: int) -> Any:
 class Feather(Table):
     def __init__(self, path: Path, config: Source) -> None:
         with pa.OSFile(str(path)) as source:
-            super().__init__(path.name, pa.ipc.open_file(source).schema.names, path)
+            schema = pa.ipc.open_file(source).schema
+        super().__init__(path.name, schema.names, path)
+        self.categorical = categorical_in(schema)
 
     def arrays(self, places: list[int], text: Collection[int]) -> Iterator[Sequence[pa.Array]]:
         with pa.OSFile(str(self.path)) as source:

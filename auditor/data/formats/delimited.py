@@ -41,7 +41,7 @@ class Delimited(Table):
         at, notes = grid.find_header(path.name, rows, read.header_row), list[str]()
         start = at + 1 + grid.units_row(rows, at, notes)
         self.header, self.skip = rows[at], lines[start - 1][1]
-        self.body = [row for row in rows[start:] if grid.filled(row)]
+        self.body = [row for row in rows[start:] if any(row)]
         if _has_row_names(self.header, self.body):
             self.header = ["", *self.header]
         super().__init__(path.name, self.header, path)
@@ -81,8 +81,9 @@ class Delimited(Table):
         """A guess from the first rows. A block that belies it is parsed again as text."""
         cells = [row[place] for row in self.body if place < len(row)]
         plain = re.compile(rf"\s*[-+]?\d*[{self.decimal}]?\d*([eE][-+]?\d+)?\s*")
+        blanks = set(self.blanks)
         # With no value to go by, the column may be text in which NA is a level.
-        values = [cell for cell in cells if cell not in self.blanks]
+        values = [cell for cell in cells if cell not in blanks]
         if values and self.decimal and not as_written and all(map(plain.fullmatch, values)):
             return pa.float64()
         few = 2 * len(set(cells)) < len(cells)

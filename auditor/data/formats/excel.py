@@ -32,7 +32,7 @@ class Workbook(Table):
             if config.read.sheet:
                 shown = [_named(config.read.sheet, [sheet.name for sheet in sheets])]
             title = _choose(path.name, book, shown) if len(shown) > 1 else shown[0]
-            sheet = book.get_sheet_by_name(title)
+            sheet = book.get_sheet_by_name(title, load_merged_cells=path.suffix.lower() != ".ods")
             cells = sheet.to_python(skip_empty_area=False)
         head = _written(cells[: grid.HEAD_ROWS + (config.read.header_row or 0)])
         at = grid.find_header(path.name, head, config.read.header_row)
@@ -76,7 +76,7 @@ def _choose(name: str, book: Any, titles: list[str]) -> str:
     """The sheet with the most cells, unless another has the same columns."""
     sizes, headers = {}, {}
     for title in titles:
-        sheet = book.get_sheet_by_name(title)
+        sheet = book.get_sheet_by_name(title, load_merged_cells=False)
         head = _written(sheet.to_python(nrows=grid.HEAD_ROWS))
         if any(map(grid.filled, head)):
             sizes[title] = sheet.height * sheet.width

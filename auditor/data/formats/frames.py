@@ -6,7 +6,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from auditor.data.formats.table import Table, from_objects
+from auditor.data.formats.table import Table, categorical_in, from_objects
 from auditor.data.pieces import batch_rows
 from auditor.errors import DataError
 
@@ -20,6 +20,7 @@ class PandasFrame(Table):
         self.frame = frame
         self.index = [key for key in frame.index.names if key and key not in frame.columns]
         super().__init__(name, [*frame.columns, *self.index])
+        self.categorical = {str(n) for n, kind in frame.dtypes.items() if kind.name == "category"}
 
     def arrays(self, places: list[int], text: Collection[int]) -> Iterator[Sequence[pa.Array]]:
         yield [_from_pandas(self._column(place)) for place in places]
@@ -41,8 +42,6 @@ def _from_pandas(column: Any) -> pa.Array:
         kind == "category" and column.cat.categories.inferred_type not in _ARROW_LEVELS
     ):
         column = column.astype(str).where(column.notna())
-    elif kind == "category" and column.cat.categories.inferred_type != "string":
-        column = column.cat.rename_categories(str)
     try:
         return pa.array(column, from_pandas=True)
     except (pa.ArrowException, OverflowError, TypeError):
@@ -62,6 +61,7 @@ class ArrowStream(Table):
         self.frame = frame
         self.unread = pa.RecordBatchReader.from_stream(frame)
         super().__init__("DataFrame", self.unread.schema.names)
+        self.categorical = categorical_in(self.unread.schema)
 
     def arrays(self, places: list[int], text: Collection[int]) -> Iterator[Sequence[pa.Array]]:
         stream, self.unread = self.unread or pa.RecordBatchReader.from_stream(self.frame), None

@@ -11,8 +11,7 @@ from auditor.errors import ConfigError, DataError
 from auditor.text import count, listed
 
 Row = Sequence[Any]
-HEAD_ROWS = 200
-_TITLE_ROWS = 50
+HEAD_ROWS = 100
 _LABEL_COLUMNS = 3
 
 
@@ -30,12 +29,12 @@ def find_header(name: str, rows: Sequence[Row], declared: int | None) -> int:
         if declared > len(rows) or not filled(rows[declared - 1]):
             raise ConfigError(f"Row {declared} of {name} is empty.", "data.read.header_row")
         return declared - 1
-    cells = {k: filled(row) for k, row in enumerate(rows) if filled(row)}
+    cells = {k: row for k, row in enumerate(map(filled, rows)) if row}
     if not cells:
         raise DataError(f"{name} is empty.")
     usual = median_high(map(len, cells.values()))
     wide = [k for k in cells if 2 * len(cells[k]) > usual and not cells[k][0].startswith("# ")]
-    wide = wide[:_TITLE_ROWS] or list(cells)
+    wide = wide or list(cells)
     if len(cells[wide[0]]) >= max(3, *map(len, cells.values())):
         return wide[0]
     worded = [k for k in wide if not any(map(is_number, cells[k])) and len(cells[k]) >= usual - 1]
@@ -82,7 +81,10 @@ def label_columns(header: Row, body: Sequence[Row]) -> list[int]:
 def is_note(row: Row, width: int) -> bool:
     """A lone cell of words, such as a source line under the table."""
     cells = filled(row)
-    return width > 1 and len(cells) == 1 and is_words(cells[0]) and any(map(str.isalpha, cells[0]))
+    if width < 2 or len(cells) != 1 or not is_words(cells[0]):
+        return False
+    # One word in a full row is more likely a name whose values are missing.
+    return bool(re.search(r"[^\W\d]|`" if len(row) < width else r"[^\W\d].*[ :]", cells[0].strip()))
 
 
 def data_rows(rows: Iterable[Row], header: Row, at_end: bool, notes: list[str]) -> list[Row]:

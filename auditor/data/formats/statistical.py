@@ -53,6 +53,7 @@ class Statistical(Table):
             arrays = {name: from_objects(data.pop(name)) for name in names}
             if not offset:
                 labels = {n: book for n, book in labels.items() if _covers(book, arrays[n])}
+                self.categorical = set(labels)
                 self.notes += [f"'{name}' was read as its value labels." for name in labels]
             yield [_labelled(a, labels[n]) if n in labels else a for n, a in arrays.items()]
             if len(arrays[names[0]]) < size or offset + size == self.meta.number_rows:

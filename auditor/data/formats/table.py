@@ -36,6 +36,7 @@ class Table:
     resident = False  # whether the rows are in memory already
     decimal: str | None = "."  # None when the file leaves it open
     hint = ""  # added to the message on a missing column
+    categorical: Collection[str] = ()  # headers that the format itself marks as categories
     labels: Sequence[int] = ()  # columns that may call a row a total
 
     def __init__(self, name: str, header: Iterable[object], path: Path | None = None) -> None:
@@ -96,6 +97,10 @@ def plain(array: pa.Array | pa.ChunkedArray) -> pa.Array:
     if is_text(array) or pa.types.is_null(array.type):
         return array.cast(pa.string())
     return array.cast(pa.float32()) if array.type == pa.float16() else array
+
+
+def categorical_in(schema: pa.Schema) -> set[str]:
+    return {field.name for field in schema if pa.types.is_dictionary(field.type)}
 
 
 def from_objects(values: Sequence[object]) -> pa.Array:

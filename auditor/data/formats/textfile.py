@@ -16,7 +16,7 @@ HEAD_BYTES = 1 << 18
 MAX_LINE_BYTES = 64 << 20
 COMPRESSED = (".gz", ".bz2", ".zst")
 # Single-byte encodings cannot be told apart reliably, so only the commonest is tried.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _CONTROL = re.compile("[\0-\x08\x0e-\x1f]")
 # Its bytes, and whether it is the file's last.
 Block = tuple[bytearray, bool]
@@ -25,12 +25,11 @@ Block = tuple[bytearray, bool]
 def encoding_of(name: str, data: bytes) -> str:
     from charset_normalizer import from_bytes
 
-    match = from_bytes(
-        data, cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False
-    ).best()
-    if match is None:
+    # The library's own ranking can put cp1252 above valid UTF-8, so ours decides.
+    found = from_bytes(data, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False)
+    if not found:
         raise not_text(name)
-    return codecs.lookup(match.encoding).name
+    return codecs.lookup(min((match.encoding for match in found), key=_ENCODINGS.index)).name
 
 
 def not_text(name: str) -> DataError:
