@@ -115,19 +115,23 @@ def scan(pieces: Iterable[Piece], column: str) -> Iterator[tuple[Ints, pa.Array]
 
 
 class Shelf:
-    """Takes batches in order, and keeps them in memory while the budget lasts."""
+    """Takes batches in order, and moves them all to disk once they exceed the budget."""
 
     def __init__(self) -> None:
         self.pieces: list[Piece] = []
         self.n_rows = 0
-        self._bytes = 0
+        self._bytes = self._saved = 0
         self._scratch = Scratch()
 
     def add(self, batch: pa.RecordBatch, resident: bool) -> None:
         """A `resident` batch is in memory anyway."""
-        self._bytes += max(batch.nbytes, 8 * len(batch) * batch.num_columns)
-        fits = resident or self._bytes <= MEMORY_BUDGET
-        self.refer(InMemory(batch) if fits else self._scratch.save(batch), len(batch))
+        self.refer(InMemory(batch), len(batch))
+        self._bytes += 0 if resident else max(batch.nbytes, 8 * len(batch) * batch.num_columns)
+        if self._bytes > MEMORY_BUDGET:
+            for k, piece in enumerate(self.pieces[self._saved :], self._saved):
+                if isinstance(piece.data, InMemory):
+                    self.pieces[k] = replace(piece, data=self._scratch.save(piece.data.batch))
+            self._saved = len(self.pieces)
 
     def refer(self, data: Batches, size: int) -> None:
         if size:

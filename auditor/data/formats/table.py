@@ -59,8 +59,8 @@ class Table:
         size = batch_rows(len(places))
         with reading(self.name):
             for arrays in self.arrays(places, text):
-                found = dict(zip(places, arrays, strict=True))
-                batch = pa.record_batch([plain(found[k]) for k in wanted.values()], list(wanted))
+                found = {k: _compact(plain(a)) for k, a in zip(places, arrays, strict=True)}
+                batch = pa.record_batch([found[k] for k in wanted.values()], list(wanted))
                 step = len(batch) if len(batch) < 2 * size else size
                 yield from (
                     batch[start : start + step] for start in range(0, len(batch), step or 1)
@@ -97,6 +97,12 @@ def plain(array: pa.Array | pa.ChunkedArray) -> pa.Array:
     if is_text(array) or pa.types.is_null(array.type):
         return array.cast(pa.string())
     return array.cast(pa.float32()) if array.type == pa.float16() else array
+
+
+def _compact(array: pa.Array) -> pa.Array:
+    """Text that repeats is encoded once, so that later steps look only at its distinct values."""
+    repeats = array.type == pa.string() and len(array[:1000].unique()) < 200
+    return array.dictionary_encode() if repeats else array
 
 
 def categorical_in(schema: pa.Schema) -> set[str]:
