@@ -8,6 +8,7 @@ from enum import StrEnum
 from typing import Any, Literal
 
 import numpy as np
+from pydantic.json_schema import SkipJsonSchema
 
 FORMAT = 1
 
@@ -85,6 +86,8 @@ class Finding:
     waiver: Json | None = None
     remedies: list[Remedy] = field(default_factory=list)
     charts: list[Json] = field(default_factory=list)
+    # The rule's working notes, for its charts and remedies. They are never stored.
+    clues: SkipJsonSchema[Any] = field(default=None, repr=False, compare=False)
 
 
 @dataclass
@@ -196,5 +199,6 @@ def plain(value: Any) -> Any:
     if isinstance(value, Mapping):
         return {str(key): plain(item) for key, item in value.items()}
     if dataclasses.is_dataclass(value):
-        return {item.name: plain(getattr(value, item.name)) for item in dataclasses.fields(value)}
+        stored = (item.name for item in dataclasses.fields(value) if item.repr)
+        return {name: plain(getattr(value, name)) for name in stored}
     return value

@@ -1,0 +1,1 @@
+"""The report templates, as a package so that every kind of install finds them."""

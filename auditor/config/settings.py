@@ -99,7 +99,9 @@ def _load(source: ConfigLike, chain: tuple[Path, ...]) -> Settings:
     elif isinstance(source, str | os.PathLike):
         path = Path(source)
         if path.resolve() in chain or len(chain) > MAX_EXTENDS:
-            raise ConfigError(f"{path} extends itself, or goes past {MAX_EXTENDS} files.", "extends")
+            raise ConfigError(
+                f"{path} extends itself, or goes past {MAX_EXTENDS} files.", "extends"
+            )
         tree, origins = read_tree(path)
         folder, chain = path.parent, (*chain, path.resolve())
         own = Settings(_resolved(tree, Config, folder), origins, path)

@@ -1,0 +1,1 @@
+"""Mergeable summaries, and the only loop over blocks."""

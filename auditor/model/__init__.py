@@ -1,0 +1,1 @@
+"""Formulas, designs, families and estimators. Only this package imports formulaic."""

@@ -1,0 +1,1 @@
+"""Small statistics in numpy, for which the usual libraries would cost a second to import."""

@@ -1,0 +1,147 @@
+"""Config and data in, findings out. Remedies and the search for a cause call it again."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from auditor.config import Config
+from auditor.data import Frame, Store
+from auditor.engine.summaries import merge
+from auditor.errors import AuditError, ConfigError, DataError
+from auditor.model.dataset import Dataset
+from auditor.model.design import Design
+from auditor.model.estimators import fit
+from auditor.model.estimators.rows import Rows
+from auditor.model.fitted import Block, Model, Need
+from auditor.model.inference import Inference, Plan
+from auditor.model.survey import Survey, survey
+from auditor.model.variables import Variables
+from auditor.results import Finding, Status
+from auditor.rules import Context, Rule
+
+# A rule for another kind of model is left out, unless the config names it.
+OTHER_KINDS = {Need.GLM, Need.PROBABILITIES, Need.COUNTS}
+
+
+@dataclass(frozen=True)
+class Fit:
+    dataset: Dataset
+    survey: Survey
+    rows: Rows
+    model: Model
+
+
+@dataclass(frozen=True)
+class Assessment:
+    fit: Fit
+    context: Context
+    rules: dict[str, Rule]  # those that ran, with their plans
+    findings: dict[str, Finding]
+
+
+def fitted(config: Config, variables: Variables, store: Store) -> Fit:
+    dataset = Dataset.of(store, variables, config).sized_for(len(store.kinds))
+    found = survey(dataset)
+    design = Design.learn(dataset, found, config)
+    dataset = dataset.sized_for(design.width + 2)
+    rows = Rows(design, found.n, found.sample, dataset.scan)
+    return Fit(dataset, found, rows, fit(rows, config.model))
+
+
+def assess(
+    config: Config,
+    variables: Variables,
+    store: Store,
+    rules: Mapping[str, Rule],
+    holdout: Store | None = None,
+) -> Assessment:
+    made = fitted(config, variables, store)
+    model = made.model
+    sample = _judged(model.score(made.survey.sample))
+    context = Context(
+        config, model, sample, made.survey, store.clock, _held_out(config, made, holdout)
+    )
+    findings: dict[str, Finding] = {}
+    ready: dict[str, Rule] = {}
+    for name, rule in rules.items():
+        absent = [need for need in rule.needs if context.lacks(need)]
+        if not absent:
+            prepared = _guarded(rule.prepared, context)
+            (findings if isinstance(prepared, _Crash) else ready)[name] = prepared  # type: ignore[assignment]
+        elif OTHER_KINDS.isdisjoint(absent) or name in (*config.rules, *config.gate.require):
+            findings[name] = Finding(Status.SKIP, context.lacks(absent[0]) or "")
+    plan = Plan.of(config, model, store.clock)
+    sums, summaries = made.dataset.scan(partial(_summarize, model, plan, ready), "Checking")
+    context.inference = Inference(model, plan, sums)
+    for name, rule in ready.items():
+        summary = summaries[name].value
+        findings[name] = (
+            summary if isinstance(summary, _Crash) else _guarded(_judge, rule, summary, context)
+        )
+    ordered = {name: replace(findings[name], rule=name) for name in rules if name in findings}
+    return Assessment(made, context, ready, ordered)
+
+
+class _Crash(Finding):
+    """Stands in for whatever a rule was making when it broke."""
+
+
+@dataclass(frozen=True)
+class _Summary:
+    value: Any
+
+    def merge(self, other: "_Summary") -> "_Summary":
+        crashes = [each for each in (self, other) if isinstance(each.value, _Crash)]
+        return crashes[0] if crashes else _Summary(_guarded(merge, self.value, other.value))
+
+
+def _guarded(step: Callable[..., Any], *arguments: Any) -> Any:
+    try:
+        with np.errstate(all="ignore"):
+            return step(*arguments)
+    except AuditError:
+        raise
+    except (Exception, SystemExit) as error:
+        return _Crash(Status.ERROR, f"The rule broke: {type(error).__name__}: {error}", clues=error)
+
+
+def _judge(rule: Rule, summary: Any, context: Context) -> Finding:
+    finding = rule.judge(summary, context)
+    if not isinstance(finding, Finding):
+        raise TypeError(f"judge() returned {type(finding).__name__}, not a Finding")
+    rows = [int(row) for row in finding.rows]
+    return replace(finding, status=Status(finding.status), message=str(finding.message), rows=rows)
+
+
+def _summarize(model: Model, plan: Plan, rules: Mapping[str, Rule], frame: Frame) -> Any:
+    with np.errstate(all="ignore"):
+        block = model.score(frame)
+        sums, block = plan.summarize(block), _judged(block)
+    if not len(block):
+        return sums, None
+    return sums, {name: _Summary(_guarded(rule.summarize, block)) for name, rule in rules.items()}
+
+
+def _judged(block: Block) -> Block:
+    """Rules see only the rows that a robust fit takes seriously."""
+    limit = block.model.rejects_beyond
+    return block if limit is None else block[np.abs(block.errors) <= limit]
+
+
+def _held_out(config: Config, made: Fit, store: Store | None) -> Block | None:
+    if store is None and made.dataset.selection.split is None:
+        return None
+    dataset = made.dataset.selecting(held_out=True)
+    if store is not None:
+        # Exclusions name rows of the main file.
+        variables = replace(made.dataset.selection.variables, exclusions=())
+        data = config.data.model_copy(update={"exclude": [], "holdout": None})
+        dataset = Dataset.of(store, variables, config.model_copy(update={"data": data}))
+    try:
+        found = survey(dataset.selecting(known_levels=made.model.design.levels))
+    except DataError as error:
+        raise ConfigError(f"data.holdout: {error}", "data.holdout") from error
+    return made.model.score(found.sample)

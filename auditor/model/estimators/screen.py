@@ -1,0 +1,119 @@
+"""A quick high-breakdown fit: the model that the bulk of the rows supports.
+
+Concentration steps (Rousseeuw and Van Driessen, 2006) run from two starts: the fit as it is, and
+a fit to the rows nearest the centre, which bad predictor values cannot reach.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from auditor.arrays import Floats, Mask
+from auditor.engine.hashing import thinned
+from auditor.model.fitted import Block, Model
+from auditor.stats.algebra import inverse_root
+
+SCREEN_ROWS = 3_000
+KEPT_SHARE = 0.75
+
+
+@dataclass(frozen=True)
+class Screen:
+    model: Model
+    sigma: float
+    df: int
+    spread: Floats  # takes a row of q to the standard error of its prediction, over sigma
+    cutoff: float  # rows further out than this were set aside
+
+    def leverage(self, block: Block) -> Floats:
+        """Of rows that this screen's model scored, relative to the bulk."""
+        reach = block.q @ self.spread
+        return np.einsum("ij,ij->i", reach, reach)
+
+    def distances(self, block: Block) -> Floats:
+        """How far those rows lie from the bulk, in standard errors of their prediction."""
+        return misfits(block) / (self.sigma * np.sqrt(1 + self.leverage(block)))
+
+
+def misfits(block: Block) -> Floats:
+    """Absolute deviance residuals."""
+    return np.abs(block.errors) if block.model.family.linear else np.sqrt(block.deviances)
+
+
+def screen(sample: Block) -> Screen:
+    rank = sample.model.geometry.rank
+    block = sample[thinned(sample.rows, max(SCREEN_ROWS, 10 * rank))]
+    n, family = len(block), block.model.family
+    keep = min(max(int(KEPT_SHARE * n), (n + 3 * rank) // 2), n)
+    if family.discrete:
+        # Trimming the worst fits of a coarse response would trim all of its rarer outcome.
+        best = _refit(block, _central(block, int(0.9 * n)), 4)
+    else:
+        starts = [block, _refit(block, _central(block, keep), 3)]
+        fits = [_concentrated(start, keep) for start in starts]
+        best = min(fits, key=lambda fit: np.sort(misfits(fit) ** 2)[:keep].sum())
+    cutoff = float(np.clip(-special.ndtri(0.25 / sample.model.n), 2.5, 4.5))
+    sigma = _typical(best)
+    inside = misfits(best) <= cutoff * sigma
+    for _ in range(4):
+        best = _refit(best, inside, 2)
+        df = max(int(inside.sum()) - rank, 1)
+        if not family.discrete or not family.fixed_dispersion:
+            sigma = float(np.sqrt(best.errors[inside] @ best.errors[inside] / df))
+        sigma = max(sigma, 1e-9 * sample.model.sigma)
+        # Directions that the bulk says nothing about keep the fit to all rows.
+        found = Screen(best.model, sigma, df, inverse_root(best.q[inside]), cutoff)
+        inside, before = found.distances(best) <= cutoff, inside
+        if (inside == before).all():
+            break
+    return found
+
+
+def _typical(block: Block) -> float:
+    """A scale that a quarter of wild rows cannot inflate, allowing for the fit's own optimism."""
+    model = block.model
+    if model.family.discrete:
+        return max(1.0, float(np.median(misfits(block)) / 0.6745)) if model.family.counts else 1.0
+    small_sample = 1 + 2 * model.geometry.rank / max(len(block) - model.geometry.rank, 1)
+    return float(np.median(misfits(block)) / 0.6745 * small_sample) or model.sigma
+
+
+def _concentrated(block: Block, keep: int) -> Block:
+    for _ in range(5):
+        block = _refit(block, _least(misfits(block), keep), 1)
+    return block
+
+
+def _central(block: Block, keep: int) -> Mask:
+    x = block.cases.x
+    centre = np.median(x, axis=0)
+    distances = np.abs(x - centre)
+    spread = np.median(distances, axis=0)
+    # Dummies and other columns that are mostly one value have no centre to stray from.
+    scaled = distances / np.where(spread > 1e-9 * distances.max(axis=0), spread, np.inf)
+    return _least(scaled.max(axis=1), keep)
+
+
+def _least(values: Floats, keep: int) -> Mask:
+    return values <= np.partition(values, keep - 1)[keep - 1]
+
+
+def _refit(block: Block, among: Mask, iterations: int) -> Block:
+    model = block.model
+    for _ in range(1 if model.family.linear else iterations):
+        q = block.q[among]
+        root = inverse_root(q)
+        step = root @ (root.T @ (q.T @ block.errors[among]))
+        if not model.family.linear:
+            # A step that moves the bulk's linear predictor by several units is an overshoot.
+            moves = np.abs(block.cases.x[among] @ (model.geometry.whitener @ step))
+            step /= max(1, np.quantile(moves, 0.9) / 2)
+        moved = Block(block.model.moved(step), block.cases)
+        if model.family.linear:
+            moved.__dict__.update(q=block.q, errors=block.errors - block.q @ step)
+        with np.errstate(all="ignore"):
+            if not np.isfinite(moved.errors).all():
+                break
+        block = moved
+    return block

@@ -1,0 +1,197 @@
+"""Arithmetic on columns, parsed into a tree of allowed operations. Nothing is ever `eval`ed."""
+
+import ast
+import re
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from auditor.errors import ConfigError
+from auditor.model.functions import BASES, ELEMENTWISE, LAGGING, OPERATORS, OPTIONS, STATEFUL
+from auditor.text import nearest
+
+MAX_LENGTH = 100_000
+MAX_NESTING = 30
+
+NAME = r"`[^`]+`|(?:[^\W\d]|\.(?=[^\W\d]))[\w.]*"
+STRING = r"'[^']*'|\"[^\"]*\""
+_TOKEN = re.compile(
+    rf"(?P<string>{STRING})|(?P<number>(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)"
+    rf"|(?P<name>{NAME})(?P<use>\s*\(|\s*=(?!=))?|(?P<symbol>\^|&&?|\|\|?|!(?!=)|%in%|\n|#)"
+)
+_SYMBOLS = {"^": "**", "&": " and ", "|": " or ", "!": " not ", "%": " in ", "\n": " ", "#": "?"}
+_WORDS = {word: word for word in ("and", "or", "not", "in", "True", "False")}
+_WORDS |= {"TRUE": "True", "FALSE": "False", "true": "True", "false": "False"}
+_ALIASES = {"factor": "C", "as.factor": "C", "ln": "log", "standardize": "scale", "where": "ifelse"}
+_FUNCTIONS = {*ELEMENTWISE, *LAGGING, *STATEFUL, "C"}
+
+
+@dataclass(frozen=True)
+class Expression:
+    """An operation on other expressions, or the leaves `column` and `constant` with a `value`."""
+
+    op: str
+    text: str
+    args: tuple["Expression", ...] = ()
+    value: Any = None
+    options: tuple[tuple[str, Any], ...] = ()
+
+    def walk(self, into_lags: bool = True) -> Iterator["Expression"]:
+        yield self
+        if into_lags or self.op not in LAGGING:
+            for argument in self.args:
+                yield from argument.walk(into_lags)
+
+    @property
+    def columns(self) -> list[str]:
+        return list(dict.fromkeys(node.value for node in self.walk() if node.op == "column"))
+
+    @property
+    def inputs(self) -> list[str]:
+        """The frame's columns that it reads: a lag is worked out beforehand, under its text."""
+        nodes = [node for node in self.walk(False) if node.op == "column" or node.op in LAGGING]
+        return list(dict.fromkeys(node.value or node.text for node in nodes))
+
+    @property
+    def reach(self) -> int:
+        """How many periods it looks back."""
+        own = dict(self.options)["k"] if self.op in LAGGING else 0
+        return own + max((argument.reach for argument in self.args), default=0)
+
+    def option(self, name: str, default: Any = None) -> Any:
+        return dict(self.options).get(name, default)
+
+
+def quoted(column: str) -> str:
+    """A column's name as a formula must spell it."""
+    return column if re.fullmatch(NAME, column) and column not in _WORDS else f"`{column}`"
+
+
+def column_named(name: str) -> Expression:
+    return Expression("column", quoted(name), value=name)
+
+
+def parse_expression(text: str, key: str) -> Expression:
+    if len(text) > MAX_LENGTH:
+        raise ConfigError(f"{key} is over {MAX_LENGTH:,} characters long.", key)
+    return _Parser(text, key).parse()
+
+
+class _Parser:
+    """Names are swapped for placeholders first, so Python's grammar accepts `class` or `m²`."""
+
+    def __init__(self, text: str, key: str) -> None:
+        self.text, self.key = text, key
+        self.originals: dict[str, str] = {}
+
+    def refuse(self, problem: str) -> ConfigError:
+        return ConfigError(f"{self.key}: {problem}", self.key)
+
+    def parse(self) -> Expression:
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                tree = ast.parse(_TOKEN.sub(self.swap, self.text).strip(), mode="eval")
+            return self.convert(tree.body, 0)
+        except (SyntaxError, ValueError, RecursionError, MemoryError, OverflowError):
+            raise self.refuse(
+                f"cannot read '{self.text:.200}'. Check the brackets, write == to compare, and put "
+                "`backquotes` around a name with spaces or symbols."
+            ) from None
+
+    def swap(self, token: re.Match[str]) -> str:
+        name, use = token["name"], token["use"] or ""
+        if token["symbol"]:
+            return _SYMBOLS[token["symbol"][0]]
+        if token["number"]:
+            return token["number"]
+        if name in _WORDS:
+            return _WORDS[name] + use
+        placeholder = f"_{len(self.originals)}_"
+        self.originals[placeholder] = name or token["string"]
+        return placeholder + use
+
+    def spelled(self, node: ast.AST) -> str:
+        text = ast.unparse(node)
+        text = text.replace("**", "^") if "^" in self.text and "**" not in self.text else text
+        return re.sub(r"_\d+_", lambda found: self.originals.get(found[0], found[0]), text)
+
+    def convert(self, node: ast.expr, depth: int) -> Expression:
+        if (depth > MAX_NESTING and not isinstance(node, ast.BinOp)) or depth > 8 * MAX_NESTING:
+            raise self.refuse(f"an expression may nest {MAX_NESTING} deep.")
+        text = self.spelled(node)
+
+        def operation(op: ast.AST | str, *operands: ast.expr) -> Expression:
+            name = op if isinstance(op, str) else type(op).__name__
+            if name not in OPERATORS:
+                raise self.refuse(f"the operator in '{text}' is not allowed.")
+            return Expression(name, text, tuple(self.convert(o, depth + 1) for o in operands))
+
+        match node:
+            case ast.Name() if text[0] not in "'\"":
+                return column_named(text.strip("`"))
+            case ast.Name() | ast.Constant() | ast.List() | ast.Tuple():
+                return Expression("constant", text, value=self.literal(node))
+            case ast.UnaryOp(ast.USub(), ast.Constant()):
+                return Expression("constant", text, value=self.literal(node))
+            case ast.BinOp(left, op, right):
+                return operation(op, left, right)
+            case ast.UnaryOp(op, operand):
+                return operation(op, operand)
+            case ast.BoolOp(op, values):
+                return operation(op, *values)
+            case ast.Compare(left, [op], [right]):
+                return operation(op, left, right)
+            case ast.Compare(left, ops, rights):
+                pairs = zip([left, *rights], ops, rights, strict=False)
+                return operation("And", *(ast.Compare(a, [op], [b]) for a, op, b in pairs))
+            case ast.Call(ast.Name() as function):
+                return self.call(self.spelled(function), node, depth)
+        raise self.refuse(f"'{text:.200}' is not allowed; use columns, numbers and functions.")
+
+    def call(self, written: str, node: ast.Call, depth: int) -> Expression:
+        name = written.removeprefix("np.").removeprefix("numpy.")
+        name, text = _ALIASES.get(name, name), self.spelled(node)
+        if name == "c":
+            return Expression("constant", text, value=self.literal(node))
+        if name == "Q" and len(node.args) == 1:
+            return Expression("column", text, value=str(self.literal(node.args[0])))
+        if name not in _FUNCTIONS:
+            hint = nearest(name, sorted(_FUNCTIONS))
+            raise self.refuse(f"the function '{written}' is not allowed. {hint}")
+        arity = ELEMENTWISE[name][1] if name in ELEMENTWISE else 1
+        allowed = OPTIONS.get(name, {})
+        if not arity <= len(node.args) <= arity + len(allowed):
+            raise self.refuse(f"'{text}' has the wrong number of arguments.")
+        given = dict(zip(allowed, node.args[arity:], strict=False))
+        given |= {self.originals.get(word.arg or "", "**"): word.value for word in node.keywords}
+        options = {"k": 1} if name in LAGGING else {}
+        for option, value in given.items():
+            if option not in allowed:
+                raise self.refuse(f"{name} takes no '{option}'. {nearest(option, allowed)}")
+            options[option] = self.literal(value)
+            if not allowed[option][0](options[option]):
+                raise self.refuse(f"in '{text}', {option} must be {allowed[option][1]}.")
+        args = tuple(self.convert(argument, depth + 1) for argument in node.args[:arity])
+        for inner in (inner for argument in args for inner in argument.walk()):
+            if inner.op in (*BASES, "C") or (name in LAGGING and inner.op in STATEFUL):
+                raise self.refuse(f"in '{text}', {inner.op}() must be the outer function.")
+        return Expression(name, text, args, options=tuple(options.items()))
+
+    def literal(self, node: ast.expr) -> Any:
+        text = self.spelled(node)
+        match node:
+            case ast.Constant(int() | float() as value) if abs(value) < 1e308:
+                return value
+            case ast.UnaryOp(ast.USub(), ast.Constant(int() | float())):
+                return -self.literal(node.operand)
+            case ast.Name() if text[0] in "'\"":
+                return text[1:-1]
+            case ast.List(items) | ast.Tuple(items):
+                return tuple(map(self.literal, items))
+            case ast.Call(args=items) if text.startswith("c("):
+                return tuple(map(self.literal, items))
+            case ast.Call(args=[], keywords=[ast.keyword(value=level)]) | ast.Call(args=[level]):
+                if text.startswith(("Treatment(", "contr.treatment(")):
+                    return self.literal(level)
+        raise self.refuse(f"'{text:.200}' is not allowed here; give a number or quoted text.")

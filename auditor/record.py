@@ -1,0 +1,158 @@
+"""An assessment, written down as the Record that is stored and reported."""
+
+import hashlib
+import json
+import os
+import platform
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import cache
+from importlib.metadata import version
+from typing import Any
+
+from auditor.assess import Assessment
+from auditor.config import Config
+from auditor.errors import ConfigError
+from auditor.gate import decide
+from auditor.model.estimators.glm import null_deviance
+from auditor.results import (
+    DataSummary,
+    Finding,
+    Json,
+    ModelSummary,
+    Provenance,
+    Record,
+    plain,
+    worst,
+)
+from auditor.rules import Rule
+from auditor.rules.registry import explanation, installed, options_of
+
+PACKAGES = ("regression-auditor", "numpy", "scipy", "pandas", "pyarrow", "formulaic", "statsmodels")
+
+
+def record_of(
+    assessment: Assessment, rules: dict[str, Rule], cause: str | None, command: str
+) -> Record:
+    config = assessment.context.config
+    findings = [_explained(finding, assessment) for finding in assessment.findings.values()]
+    decision = decide(findings, config.gate)
+    resolved = _resolved(config, rules)
+    defaults = Config().model_dump(mode="json", by_alias=True)
+    defaults["rules"] = {
+        name: {option: plain(default) for option, default, _ in options_of(kind)}
+        for name, kind in installed().items()
+    }
+    model = _model_summary(assessment)
+    return Record(
+        name=config.name or f"Model of {model.response}",
+        passed=decision.passed,
+        decided=decision.decided,
+        status=worst(*(finding.status for finding in findings)),
+        cause=cause,
+        decision=decision.sentence,
+        model=model,
+        data=_data_summary(assessment),
+        findings=findings,
+        disabled=[name for name in installed() if name not in rules],
+        config=resolved,
+        changed_defaults=_differences(resolved, defaults),
+        provenance=Provenance(_now(), command, _digest(resolved), _versions()),
+    )
+
+
+def _explained(finding: Finding, assessment: Assessment) -> Finding:
+    kind = installed()[finding.rule]
+    ids = assessment.fit.dataset.store.ids(finding.rows) if finding.rows else {}
+    named = ", ".join(f"row {row} is {ids[row]}" for row in finding.rows[:6] if row in ids)
+    return replace(
+        finding,
+        **explanation(finding.rule, kind),  # type: ignore[arg-type]
+        message=finding.message
+        + (f" By {assessment.context.config.data.id}, {named}." if named else ""),
+        sampled=kind.uses_sample and assessment.context.sampled,
+        row_ids={str(row): name for row, name in ids.items()},
+        clues=None,
+    )
+
+
+def _model_summary(assessment: Assessment) -> ModelSummary:
+    model, inference = assessment.context.model, assessment.context.inference
+    variables, metrics = model.design.variables, dict(inference.metrics)
+    if not model.family.linear:
+        metrics["null_deviance"] = null_deviance(model, assessment.fit.rows)
+    notes = list(model.notes)
+    if variables.weights:
+        notes.append(f"The weights, {variables.weights.text}, are precisions.")
+    if variables.frequencies:
+        notes.append(f"The weights, {variables.frequencies.text}, are frequencies.")
+    if variables.offset:
+        notes.append(f"{variables.offset.text} is an offset, with a coefficient of one.")
+    if model.smear:
+        notes.append("Predictions on the response's own scale use Duan's smearing estimate.")
+    return ModelSummary(
+        formula=str(variables.formula),
+        response=variables.formula.response.text,
+        method=model.method,
+        family=model.family.name,
+        link=model.family.link.name,
+        purpose=assessment.context.purpose,
+        covariance=inference.described,
+        metrics=metrics,
+        coefficients=inference.coefficients,
+        notes=notes,
+    )
+
+
+def _data_summary(assessment: Assessment) -> DataSummary:
+    store, survey = assessment.fit.dataset.store, assessment.fit.survey
+    period = None
+    if store.clock and survey.times:
+        period = store.clock.label(survey.times.low), store.clock.label(survey.times.high)
+    return DataSummary(
+        source=store.name,
+        sha256=store.sha256(),
+        rows_read=store.n_rows,
+        rows_used=survey.n,
+        rows_sampled=len(survey.sample),
+        left_out=survey.left_out,
+        period=period,
+        notes=list(store.notes),
+    )
+
+
+def _resolved(config: Config, rules: dict[str, Rule]) -> Json:
+    options = dict.fromkeys(installed(), False) | {
+        name: {option: plain(getattr(rule, option)) for option, _, _ in options_of(type(rule))}
+        for name, rule in rules.items()
+    }
+    return config.model_dump(mode="json", by_alias=True, exclude={"rules"}) | {"rules": options}
+
+
+def _differences(given: Any, default: Any, key: str = "") -> list[str]:
+    if not (
+        isinstance(given, dict) and isinstance(default, dict) and given.keys() <= default.keys()
+    ):
+        return [key] * (given != default)
+    prefix = f"{key}." * bool(key)
+    return [each for k in given for each in _differences(given[k], default[k], prefix + k)]
+
+
+def _digest(config: Json) -> str:
+    """Of the keys that decide the findings, so that rewording a report does not change it."""
+    deciding = {key: value for key, value in config.items() if key != "report"}
+    return hashlib.sha256(json.dumps(deciding, sort_keys=True).encode()).hexdigest()
+
+
+def _now() -> str:
+    try:
+        epoch = os.environ.get("SOURCE_DATE_EPOCH")
+        moment = datetime.fromtimestamp(int(epoch), UTC) if epoch else datetime.now(UTC)
+    except (ValueError, OverflowError, OSError) as error:
+        raise ConfigError("SOURCE_DATE_EPOCH must be a whole number of seconds.") from error
+    return moment.isoformat(timespec="seconds")
+
+
+@cache
+def _versions() -> dict[str, str]:
+    return {name: version(name) for name in PACKAGES} | {"python": platform.python_version()}

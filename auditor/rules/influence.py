@@ -1,0 +1,249 @@
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtr, stdtr
+
+from auditor.engine.summaries import Top
+from auditor.model.estimators.screen import Screen, screen
+from auditor.model.fitted import LEVERAGE_ONE, Block, Need
+from auditor.results import Figure, Finding, Status
+from auditor.rules.base import Share, Size, Weighed, limits, option
+from auditor.rules.context import Context
+from auditor.rules.suspects import Suspects, Without
+from auditor.text import count, listed, number, p_value, percent, rows_named
+
+NAMED_ROWS = 10
+
+
+class Extremes(NamedTuple):
+    """Each Top carries the `leverage`, `standardized` residual, `cooks` and `fitted` of its rows."""
+
+    cooks: Top
+    leverage: Top
+    standardized: Top
+    over_one: int
+    over_4n: int
+    lone: list[tuple[int, int]]  # rows of leverage one, each with the column that it decides
+    suspects: Suspects
+
+
+class Blame(NamedTuple):
+    extremes: Extremes
+    screen: Screen
+
+
+class Influence(Weighed):
+    """No single row, or small group of rows, decides the result."""
+
+    title = "Influential rows"
+    matters = (
+        "One mistyped value, or a few rows that do not belong, can set a slope or reverse its sign. "
+        "Such rows draw the fit towards them, so they hide each other from one-row measures."
+    )
+    method = (
+        "A high-breakdown fit (concentration steps on at most a few thousand rows) finds the model "
+        "that the bulk supports, and every row is measured against it. The evidence is the furthest "
+        "row's Bonferroni p-value. The consequence is how far coefficients and predictions move "
+        "without the rows that stray, in closed form; for a generalized model that is one step. A row "
+        "of leverage near one is flagged whatever its residual. Cook's distance over 1 and over 4/n "
+        "is shown, but the latter flags rows in nearly all good data and decides nothing."
+    )
+    advice = (
+        "Check the named rows at the source. Correct them, exclude them with a reason, or use MM "
+        "regression."
+    )
+    needs = (Need.RESIDUALS, Need.LEVERAGE)
+
+    doubt_warn: Share = option(
+        0.02, "Higher than in other rules, since checking a named row costs little."
+    )
+    doubt_fail: Share = option(
+        0.0005, "Lower than in other rules, since the search for straying rows flatters them."
+    )
+    warn: Size = option(
+        0.15, "How far predictions move without the rows, as a share of the errors' spread."
+    )
+    fail: Size = option(0.3, "At this move the rows add about a tenth to everyone else's error.")
+    move: Size = option(
+        1.5,
+        "A coefficient must also move this many standard errors, which is more than another sample "
+        "would usually move it.",
+    )
+    leverage: Share = option(0.9, "Beyond this, a row makes nine tenths of its own prediction.")
+
+    def prepare(self, context: Context) -> Screen:
+        return screen(context.sample)
+
+    def summarize(self, block: Block) -> Extremes:
+        cooks, rows = block.cooks, block.rows
+        extras = {
+            "leverage": block.leverage,
+            "standardized": block.standardized,
+            "cooks": cooks,
+            "fitted": block.fitted,
+        }
+        tops = (
+            Top.of(v, rows, NAMED_ROWS, **extras)
+            for v in (cooks, block.leverage, np.abs(block.standardized))
+        )
+        lone = np.flatnonzero(block.leverage >= LEVERAGE_ONE)
+        loadings = np.nan_to_num(block.model.geometry.whitener)
+        reach = np.abs(block.q[lone] @ loadings.T) / np.maximum(
+            np.linalg.norm(loadings, axis=1), 1e-300
+        )
+        return Extremes(
+            next(tops),
+            next(tops),
+            next(tops),
+            int(np.count_nonzero(cooks > 1)),
+            int(np.count_nonzero(cooks > 4 / block.model.n)),
+            list(zip(rows[lone].tolist(), reach.argmax(axis=1).tolist(), strict=True)),
+            Suspects.of(self.plan, block),
+        )
+
+    def judge(self, extremes: Extremes, context: Context) -> Finding:
+        finding = self._of_suspects(extremes.suspects, context)
+        lone = self._of_leverage(extremes, context)
+        if lone and finding.status.flagged:
+            finding.status = max(finding.status, lone.status, key=lambda status: status.severity)
+            finding.message += f" {lone.message}"
+            finding.rows = list(dict.fromkeys(finding.rows + lone.rows))[:NAMED_ROWS]
+        elif lone:
+            finding.status, finding.message, finding.rows = lone.status, lone.message, lone.rows
+        if lone:
+            finding.figures.insert(0 if finding.message == lone.message else 1, lone.figures[0])
+        textbook = _textbook(extremes, context)
+        finding.metrics |= textbook.metrics
+        finding.figures += textbook.figures
+        finding.clues = Blame(extremes, self.plan)
+        p = textbook.metrics["outlier_bonferroni_p"]
+        if self.significance is not None and p < self.significance:
+            finding.rows = finding.rows or extremes.standardized.rows[:1].tolist()
+        why = "the fit barely moves without the rows that stray"
+        why = self.why_not(finding.metrics["stray_p"]) if finding.status.flagged else why
+        return self.with_textbook(finding, "Bonferroni outlier", p, why)
+
+    def _of_suspects(self, suspects: Suspects, context: Context) -> Finding:
+        model, limit = context.model, limits(percent(self.warn), percent(self.fail))
+        size, p, moved = 0.0, 1.0, 0.0
+        if suspects.n:
+            without = Without.of(suspects, model)
+            distance = suspects.furthest.values[0]
+            tail = ndtr(-distance) if model.family.discrete else stdtr(self.plan.df, -distance)
+            p, moved = min(2 * model.n * float(tail), 1.0), float(np.nanmax(without.moves))
+            # Skewed errors always lift the mean a little, so a lift counts for less than a tilt.
+            size = max(without.tilt, without.lift / 2)
+        status = self.weigh(p, size if moved >= self.move else 0, self.warn, self.fail)
+        metrics = {
+            "stray_rows": suspects.n,
+            "stray_p": p,
+            "prediction_move": size,
+            "max_move": moved,
+        }
+        figures = [
+            Figure(
+                "Move in predictions without stray rows",
+                f"{percent(size)} of the error spread",
+                limit,
+            )
+        ]
+        if not status.flagged:
+            message = "No row or group of rows decides the result."
+            if p < self.doubt_fail:
+                message += f" Leaving out the {count(suspects.n, 'row')} that stray changes little."
+            elif model.n < 100:
+                message += f" With {model.n} rows, only a gross error would be beyond doubt."
+            return Finding(status, message, metrics, figures=figures)
+        pulls, rows = suspects.rows.values, suspects.rows.rows
+        rows = list(dict.fromkeys(rows[pulls >= 0.05 * pulls[0]].tolist()))[:NAMED_ROWS]
+        names, errors = model.design.names, context.inference.errors(context.inference.classical)
+        order = [
+            j for j in np.argsort(-np.nan_to_num(without.moves)) if without.moves[j] >= self.move
+        ]
+        slopes = [j for j in order if j or not model.design.formula.intercept] or order
+        changes = []
+        for j in slopes[:3]:
+            flips = without.flips(j, before := model.coefficients[j], errors[j])
+            change = f"{number(before)} to {number(without.estimates[j])}"
+            changes.append(f"{names[j]} goes from {change}" + (f" (it {flips})" if flips else ""))
+            figures.append(
+                Figure(
+                    f"{names[j]} without them",
+                    f"{change}, {number(without.moves[j], 2)} standard errors",
+                )
+            )
+        metrics["without"] = {names[j]: without.estimates[j] for j in order[:20]}
+        who = rows_named(rows, 6, suspects.n if suspects.n > len(rows) else None)
+        verb = "pulls" if suspects.n == 1 else "together pull"
+        message = f"{who.capitalize()} {verb} the fit. Without {'it' if suspects.n == 1 else 'them'}, {listed(changes)}."
+        columns = list(
+            dict.fromkeys(
+                model.design.term_of(j) for j in slopes if j or not model.design.formula.intercept
+            )
+        )
+        return Finding(status, message, metrics, rows, figures, columns)
+
+    def _of_leverage(self, extremes: Extremes, context: Context) -> Finding | None:
+        model, top = context.model, extremes.leverage
+        design = model.design
+        # With few rows to a coefficient every row has high leverage, which another rule reports.
+        bar = max(self.leverage, min(3 * model.geometry.rank / model.n, LEVERAGE_ONE))
+        rows = top.rows[top.values >= bar].tolist()
+        if not rows or (
+            model.family.discrete and context.sample.sizes.max() > 1 and not extremes.lone
+        ):
+            return None
+        figures = [Figure("Largest leverage", f"{top.values[0]:.3f}", f"warn at {self.leverage:g}")]
+        if not extremes.lone:
+            message = (
+                f"{rows_named(rows).capitalize()} lies so far from the others that the fit must pass "
+                f"through it (leverage {top.values[0]:.2f}), and no other row can confirm it."
+            )
+            return Finding(Status.WARN, message, rows=rows, figures=figures)
+        rows, columns = zip(*sorted(extremes.lone), strict=True)  # type: ignore[assignment]
+        # A level with one row only fits that row; a slope from one row is applied to every row.
+        by_level = {t.name for t in design.terms if any(f in design.levels for f in t.factors)}
+        by_level |= {
+            p.name
+            for p in context.predictors
+            if p.distinct == 2 and {*p.ordered[[0, -1]]} == {0, 1}
+        }
+        slope = any(design.term_of(j) not in by_level | {"Intercept"} for j in columns)
+        message = (
+            f"{rows_named(rows).capitalize()} alone determine{'s' * (len(rows) == 1)} the coefficient of "
+            f"{listed(dict.fromkeys(design.names[j] for j in columns))} (leverage 1), so nothing can "
+            "check it and Cook's distance is undefined there."
+        )
+        status = Status.FAIL if slope else Status.WARN
+        return Finding(status, message, rows=list(rows[:NAMED_ROWS]), figures=figures)
+
+
+def _textbook(extremes: Extremes, context: Context) -> Finding:
+    """The one-row measures that reviewers ask for."""
+    model, cooks = context.model, extremes.cooks
+    t = p = np.nan
+    if len(extremes.standardized.values) and model.df > 1 and model.family.normal:
+        r = extremes.standardized.values[0]
+        t = float(r * np.sqrt((model.df - 1) / max(model.df - r * r, 1e-300)))
+        p = min(2 * (model.n - len(extremes.lone)) * float(stdtr(model.df - 1, -t)), 1.0)
+    metrics = {
+        "max_cooks_distance": cooks.values[0],
+        "max_cooks_row": int(cooks.rows[0]),
+        "max_leverage": extremes.leverage.values[0],
+        "max_abs_studentized": t,
+        "outlier_bonferroni_p": p,
+        "cooks_over_1": extremes.over_one,
+        "cooks_over_4n": extremes.over_4n,
+    }
+    figures = [
+        Figure("Largest Cook's distance", number(cooks.values[0])),
+        Figure(
+            "Rows with Cook's distance over 1, and over 4/n",
+            f"{extremes.over_one:,} and {extremes.over_4n:,}",
+        ),
+    ]
+    if model.family.normal:
+        figures.append(
+            Figure("Largest studentized residual, Bonferroni test", f"{t:.3g}, {p_value(p)}")
+        )
+    return Finding(Status.PASS, "", metrics, figures=figures)

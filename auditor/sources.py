@@ -1,0 +1,37 @@
+"""Load the columns that a config uses."""
+
+from dataclasses import dataclass
+
+from auditor.config import Config
+from auditor.data import Store, open_source
+from auditor.errors import ConfigError, MissingColumnError
+from auditor.model.variables import Variables
+
+
+@dataclass(frozen=True)
+class Loaded:
+    names: list[str]  # every column of the source
+    variables: Variables
+    store: Store
+    holdout: Store | None
+
+
+def load(config: Config, frame: object | None = None) -> Loaded:
+    data = config.data
+    reader = open_source(data, frame)
+    variables = Variables.of(config, reader.names)
+    columns = variables.columns
+    try:
+        store = reader.load(list(columns), variables.categories)
+        holdout = None
+        if data.holdout and data.holdout.path:
+            other = open_source(
+                data.model_copy(update={"path": data.holdout.path, "sql": None, "id": None})
+            )
+            labels = {name for name in columns if store.kinds[name] == "category"}
+            holdout = other.load(list(columns), labels)
+    except MissingColumnError as error:
+        roles = {data.id: "data.id", data.time: "data.time", data.group: "data.group"}
+        key = roles.get(error.column) or columns.get(error.column, f"data.columns.{error.column}")
+        raise ConfigError(str(error), key) from error
+    return Loaded(reader.names, variables, store, holdout)
