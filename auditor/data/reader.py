@@ -49,6 +49,8 @@ class Reader:
         config = self.config
         declared = self._declared([*columns, *filter(None, [config.time, config.group])])
         as_written = {name for name in declared if declared[name].type in ("category", "date")}
+        if config.time and config.read.date_format:  # 01022024 must keep its first digit
+            as_written.add(config.time)
         pieces, notes = self._read(list(declared), {*as_written, *categories})
         first = self.tables[0]
         for name, column in declared.items():

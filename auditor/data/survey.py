@@ -84,7 +84,7 @@ class Survey:
         numbers = look_like_numbers(distinct)
         if numbers.mean() > 0.5 or np.average(numbers, weights=counts) > 0.5:
             return "number"
-        if matches(distinct, r"\d").mean() <= 0.5:
+        if matches(distinct, r"\d").mean() <= 0.5 or _are_year_spans(distinct):
             return "category"
         days = [Spelling(first, self.read.date_format).days(distinct) for first in (False, True)]
         return "date" if np.isfinite(days).any(axis=0).mean() > 0.5 else "category"
@@ -117,3 +117,9 @@ class Survey:
             if not fits:
                 return False
         return True
+
+
+def _are_year_spans(texts: pa.Array) -> bool:
+    """Seasons such as 2001-02 and 2002-03, which would pass for months."""
+    spans = [re.fullmatch(r"(\d{4})[-/](\d\d)", text) for text in texts.to_pylist()]
+    return len(spans) > 1 and all(s and (int(s[1]) + 1) % 100 == int(s[2]) for s in spans)

@@ -92,7 +92,10 @@ def _adds_up(pieces: Sequence[Piece], columns: Sequence[str], rows: Ints, decima
         figures = _figures(pieces, name, rows, decimal)
         own = figures.own[-1]
         if figures.totals_all()[-1]:
-            sums, towers = sums + 1, towers or abs(own) > figures.peak
+            # Any row of a series that doubles is the sum of those before it.
+            doubles = np.isclose(abs(own), 2 * figures.peak, rtol=_TOLERANCE)
+            sums += 1
+            towers |= abs(own) > figures.peak and figures.counts.sum() > 2 and not doubles
         elif np.isfinite(own) and not figures.averages_all()[-1]:
             return False
     return towers and sums > 1

@@ -43,3 +43,8 @@ def test_small_counts_beside_a_level_like_all_are_data(load, seed):
     levels = rng.choice(["All", "Some", "Total"], n)
     frame = pd.DataFrame({"k": levels, "x": rng.integers(0, 3, n), "y": rng.integers(0, 2, n)})
     assert load(frame).store.n_rows == n
+
+
+@pytest.mark.parametrize("x", [[1, 2, 3], 2.0 ** np.arange(20)])
+def test_a_series_that_adds_up_by_nature_is_data(load, x):
+    assert load(pd.DataFrame({"x": x, "y": x})).store.n_rows == len(x)

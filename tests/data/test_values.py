@@ -130,6 +130,11 @@ def test_other_dates_or_the_config_settle_day_and_month(load):
     assert load(months).values["x"][0] == days(2020, 11, 1)
 
 
+def test_a_date_format_of_digits_keeps_a_leading_zero(load):
+    got = load("t\n01022020\n", time="t", read={"date_format": "%d%m%Y"})
+    assert got.values["t"] == [days(2020, 2, 1)]
+
+
 def test_numbers_declared_as_dates(load):
     assert load("x\n20240131\n45322\n", types={"x": "date"}).values["x"] == [days(2024, 1, 31)] * 2
 
@@ -150,6 +155,11 @@ def test_spellings_of_a_level_are_merged_and_reported(load):
     assert "'NA' (1 row) was read as a category" in got.notes
     exact = load(column("AA", "Aa", "aa "), types={"x": {"match_case": True}})
     assert exact.values["x"] == ["AA", "Aa", "aa"]
+
+
+def test_spans_are_not_dates(load):
+    for cells in (["2001-02", "2002-03"], ["1-5", "6-10"]):
+        assert load(column(*cells)).values["x"] == cells
 
 
 def test_booleans(load):
@@ -185,6 +195,7 @@ def test_a_label_may_hold_any_text(load):
             for kind in ("object", "string", "string[pyarrow]", "category")
         ],
         (pd.Series([10, 9, None], dtype="category"), ["10", "9", None]),
+        (pd.Series([date(1970, 1, 2), datetime(1970, 1, 2, 12)]), [1, 1.5]),
         (pd.Series([1.5, "2", None]), [1.5, 2, None]),
         (pd.Series([Decimal("0.1"), Decimal("1234.567")]), [0.1, 1234.567]),
         (pd.cut(pd.Series([1, 5]), [0, 2, 9]), ["(0, 2]", "(2, 9]"]),

@@ -39,7 +39,7 @@ class Delimited(Table):
         lines = [(row, reader.line_num) for row in islice(reader, above + grid.HEAD_ROWS)]
         rows = [row for row, _ in lines]
         at, notes = grid.find_header(path.name, rows, read.header_row), list[str]()
-        start = at + 1 + grid.units_row(rows, at, notes)
+        start = at + 1 + grid.units_row(rows, at, read.missing, notes)
         self.header, self.skip = rows[at], lines[start - 1][1]
         self.body = [row for row in rows[start:] if any(row)]
         if _has_row_names(self.header, self.body):
@@ -131,9 +131,7 @@ class Delimited(Table):
         """No blank row, repeated header or note at the foot, which only whole rows reveal."""
         if is_last:
             tail = block[-4096:].decode(errors="replace").rstrip().splitlines()[-1:]
-            if any(
-                grid.is_note(row, len(self.header)) for row in _rows("".join(tail), self.delimiter)
-            ):
+            if any(grid.is_note(row, self.header) for row in _rows("".join(tail), self.delimiter)):
                 return False
         numbers = [array for array in arrays if array.type == pa.float64()]
         if not numbers and self.delimiter.join(self.header).encode() in block.replace(b'"', b""):
@@ -177,7 +175,11 @@ class Delimited(Table):
 
 def _has_row_names(header: Row, body: Sequence[Row]) -> bool:
     """R writes no header over its row names."""
-    longer = all(len(row) == len(header) + 1 for row in body) and any(row[-1] for row in body)
+    longer = (
+        len(header) > 1
+        and all(len(row) == len(header) + 1 for row in body)
+        and any(row[-1] for row in body)
+    )
     names = [row[0] for row in body]
     counted = names == [str(k) for k in range(1, len(names) + 1)]
     return longer and (

@@ -45,7 +45,7 @@ class Workbook(Table):
             self.notes.append(f"Read the sheet '{title}'.")
             self.hint = f"The sheet is '{title}'; data.read.sheet chooses another."
         self.notes += grid.title_notes(head, at)
-        start = at + 1 + grid.units_row(head, at, self.notes)
+        start = at + 1 + grid.units_row(head, at, config.read.missing, self.notes)
         self.rows = grid.data_rows(cells[start:], cells[at], True, self.notes)
         self.labels = grid.label_columns(head[at], head[start:])
         typed = [cell for row in self.rows[: grid.HEAD_ROWS] for cell in row if type(cell) is str]

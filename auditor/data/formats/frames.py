@@ -1,6 +1,7 @@
 """DataFrames: pandas, and anything that offers an Arrow stream."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import groupby
 from typing import Any
 
@@ -9,6 +10,8 @@ import pyarrow as pa
 from auditor.data.formats.table import Table, categorical_in, from_objects
 from auditor.data.pieces import batch_rows
 from auditor.errors import DataError
+
+_ARROW_LEVELS = ("string", "integer", "floating")
 
 
 class PandasFrame(Table):
@@ -42,13 +45,10 @@ def _from_pandas(column: Any) -> pa.Array:
         kind == "category" and column.cat.categories.inferred_type not in _ARROW_LEVELS
     ):
         column = column.astype(str).where(column.notna())
-    try:
-        return pa.array(column, from_pandas=True)
-    except (pa.ArrowException, OverflowError, TypeError):
-        return from_objects(column.astype(object).where(column.notna(), None).tolist())
-
-
-_ARROW_LEVELS = ("string", "integer", "floating")
+    if column.dtype != object:
+        with suppress(pa.ArrowException):
+            return pa.array(column, from_pandas=True)
+    return from_objects(column.astype(object).where(column.notna(), None).tolist())
 
 
 class ArrowStream(Table):

@@ -35,13 +35,19 @@ def find_header(name: str, rows: Sequence[Row], declared: int | None) -> int:
     usual = median_high(map(len, cells.values()))
     wide = [k for k in cells if 2 * len(cells[k]) > usual and not cells[k][0].startswith("# ")]
     wide = wide or list(cells)
+    if all(map(is_number, cells[wide[0]])):  # no header above rows this wide
+        return next(iter(cells))
     if len(cells[wide[0]]) >= max(3, *map(len, cells.values())):
         return wide[0]
-    worded = [k for k in wide if not any(map(is_number, cells[k])) and len(cells[k]) >= usual - 1]
+    worded = [k for k in wide if _is_worded(cells[k]) and len(cells[k]) >= usual - 1]
     most = max((len(cells[k]) for k in worded), default=0)
     best = [k for k in worded if len(cells[k]) == most]
     # A title block stands apart from what follows it.
     return next((k for k in best if k + 1 in cells), best[0] if best else wide[0])
+
+
+def _is_worded(cells: Row) -> bool:
+    return not any(map(is_number, cells)) and any(map(is_words, cells))
 
 
 def title_notes(rows: Sequence[Row], header: int) -> list[str]:
@@ -49,10 +55,10 @@ def title_notes(rows: Sequence[Row], header: int) -> list[str]:
     return [f"The header is row {header + 1}, below {count(above, 'title row')}."] if above else []
 
 
-def units_row(rows: Sequence[Row], header: int, notes: list[str]) -> int:
+def units_row(rows: Sequence[Row], header: int, markers: Sequence[str], notes: list[str]) -> int:
     """1 if the row under the header has words, and no number, above columns of numbers."""
     body = [row for row in rows[header + 2 : header + 22] if filled(row)]
-    if not body or any(map(is_number, rows[header + 1])):
+    if not body or any(is_number(cell) or cell in markers for cell in filled(rows[header + 1])):
         return 0
     columns = zip(rows[header + 1], *body, strict=False)
     above = [
@@ -74,14 +80,19 @@ def label_columns(header: Row, body: Sequence[Row]) -> list[int]:
     """Where a totals row would have its label: the first column, and the first ones of text."""
     first = next((row for row in body if filled(row)), [])
     worded = [k for k, cell in enumerate(first[: len(header)]) if is_words(cell)]
-    start = next((k for k, cell in enumerate(header) if cell.strip()), 0)
-    return sorted({start, *worded[:_LABEL_COLUMNS]})
+    return sorted({_first_column(header), *worded[:_LABEL_COLUMNS]})
 
 
-def is_note(row: Row, width: int) -> bool:
+def _first_column(header: Row) -> int:
+    return next((k for k, cell in enumerate(header) if filled([cell])), 0)
+
+
+def is_note(row: Row, header: Row) -> bool:
     """A lone cell of words, such as a source line under the table."""
-    cells = filled(row)
+    cells, width = filled(row), len(filled(header))
     if width < 2 or len(cells) != 1 or not is_words(cells[0]):
+        return False
+    if not filled(row[: _first_column(header) + 1]):
         return False
     # One word in a full row is more likely a name whose values are missing.
     return bool(re.search(r"[^\W\d]|`" if len(row) < width else r"[^\W\d].*[ :]", cells[0].strip()))
@@ -94,7 +105,7 @@ def data_rows(rows: Iterable[Row], header: Row, at_end: bool, notes: list[str]) 
         kept = [row for row in kept if row != header]
         notes.append("Rows that repeat the header were left out.")
     foot: list[str] = []
-    while at_end and kept and is_note(kept[-1], len(filled(header))):
+    while at_end and kept and is_note(kept[-1], header):
         foot.insert(0, repr(filled(kept.pop())[0][:60]))
     if foot:
         notes.append(f"Left out the text below the table: {listed(foot, 3)}.")

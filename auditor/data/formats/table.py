@@ -6,7 +6,7 @@ import re
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 from types import ModuleType
@@ -15,6 +15,7 @@ from typing import Any, ClassVar, TypeVar
 import pyarrow as pa
 
 from auditor.data.cells import SPACE, is_text, loose
+from auditor.data.dates import is_stamp
 from auditor.data.numbers import decimal_shown
 from auditor.data.pieces import Batches, batch_rows
 from auditor.errors import AuditError, DataError, MissingColumnError
@@ -111,12 +112,14 @@ def categorical_in(schema: pa.Schema) -> set[str]:
 
 def from_objects(values: Sequence[object]) -> pa.Array:
     """Python values as one array, or as text where their types are mixed."""
-    try:
-        return pa.array(values, from_pandas=True)
-    except (pa.ArrowException, OverflowError, TypeError):
-        # Real numbers must be written as the text beside them writes its own.
-        mark = decimal_shown([value for value in values if isinstance(value, str)]) or "."
-        return pa.array([_written(value, mark) for value in values], pa.string())
+    with suppress(pa.ArrowException, OverflowError, TypeError):
+        array = pa.array(values, from_pandas=True)
+        # After a first date, Arrow cuts the time off the rest and takes numbers for dates.
+        if not is_stamp(array) or len({*map(type, values)} - {type(None)}) == 1:
+            return array
+    # Real numbers must be written as the text beside them writes its own.
+    mark = decimal_shown([value for value in values if isinstance(value, str)]) or "."
+    return pa.array([_written(value, mark) for value in values], pa.string())
 
 
 def _written(value: object, mark: str) -> str | None:

@@ -59,6 +59,15 @@ def test_every_way_to_save_gives_the_same_rows(load, table, expected, monkeypatc
     assert got.frame.rows.tolist() == list(range(1, len(table) + 1))
 
 
+def test_incomplete_first_and_last_rows_are_data(load):
+    got = load("y,x,k\nn.k.,n.k.,\n1,2,a\n,,North East\n", read={"missing": ["n.k."]})
+    assert got.values == {
+        "y": [None, 1, None],
+        "x": [None, 2, None],
+        "k": [None, "a", "North East"],
+    }
+
+
 def test_gzip(load, table, expected):
     assert load(gzip.compress(saved(table).encode()), name="d.csv.gz").values == expected
 
