@@ -133,6 +133,7 @@ class ModelSummary:
     metrics: Json
     coefficients: dict[str, Coefficient]
     notes: list[str] = field(default_factory=list)
+    outcome: str = ""  # the response on its original scale, where errors are measured
 
 
 @dataclass
@@ -163,6 +164,83 @@ class Provenance:
     versions: dict[str, str]
 
 
+@dataclass
+class WaiverUse:
+    """What became of a waiver. Only one that holds is also put on its finding."""
+
+    rule: str
+    reason: str
+    owner: str
+    expires: str
+    up_to: Json
+    state: Literal["holds", "expiring", "expired", "exceeded", "refused", "unneeded"]
+    message: str  # the whole story, with owner and reason
+
+    @property
+    def holds(self) -> bool:
+        return self.state in ("holds", "expiring")
+
+
+@dataclass
+class Imposed:
+    """The policy that a pipeline imposed."""
+
+    name: str
+    sha256: str
+    notes: list[str]  # what it overrode in the model's config, and what it left open
+
+
+@dataclass
+class Change:
+    subject: str  # a rule, a coefficient or a measure of error
+    direction: Literal["worse", "better", "same", "changed"]
+    before: str
+    after: str
+
+
+@dataclass
+class Comparison:
+    """With an earlier audit. The lists are empty when the two cannot be compared."""
+
+    against: str
+    comparable: bool
+    summary: str
+    verdicts: list[Change] = field(default_factory=list)
+    errors: list[Change] = field(default_factory=list)
+    coefficients: list[Change] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Point:
+    """One period of a model's history."""
+
+    period: str
+    day: str  # the period's last day, or else the day of the run
+    outcome: Literal["passed", "failed", "undecided"]
+    rows: int
+    rmse: float | None
+    statuses: dict[str, Status]
+    key_figures: dict[str, str]
+
+
+@dataclass
+class Open:
+    """A finding that has been flagged in every audit since a period."""
+
+    rule: str
+    since: str
+    audits: int
+    days: int
+
+
+@dataclass
+class History:
+    trend: list[Point]  # oldest first; the last is this audit
+    open: list[Open]
+    since_last: Comparison | None
+
+
 @dataclass(kw_only=True)
 class Record:
     """Everything that the reports show."""
@@ -181,6 +259,12 @@ class Record:
     prescription: Prescription | None = None
     remedies_note: str = ""
     challengers: list[Challenger] = field(default_factory=list)
+    blocking: list[str] = field(default_factory=list)  # the rules that fail the gate
+    waivers: list[WaiverUse] = field(default_factory=list)
+    policy: Imposed | None = None
+    baseline: Comparison | None = None
+    history: History | None = None
+    heads: dict[str, list[str]] = field(default_factory=dict)  # of validation, with their rules
     config: Json = field(default_factory=dict)  # resolved, defaults included
     changed_defaults: list[str] = field(default_factory=list)  # dotted keys
     provenance: Provenance
