@@ -10,6 +10,8 @@ from typing import Any, Literal
 import numpy as np
 from pydantic.json_schema import SkipJsonSchema
 
+from auditor.charts.shapes import Chart
+
 FORMAT = 1
 
 Json = dict[str, Any]
@@ -85,7 +87,7 @@ class Finding:
     follows_from: str | None = None
     waiver: Json | None = None
     remedies: list[Remedy] = field(default_factory=list)
-    charts: list[Json] = field(default_factory=list)
+    charts: list[Chart] = field(default_factory=list)
     # The rule's working notes, for its charts and remedies. They are never stored.
     clues: SkipJsonSchema[Any] = field(default=None, repr=False, compare=False)
 
@@ -97,7 +99,7 @@ class Prescription:
     change: Json
     trial: Trial
     steps: list[str] = field(default_factory=list)
-    charts: list[Json] = field(default_factory=list)  # the chart that showed the fault, afterwards
+    charts: list[Chart] = field(default_factory=list)  # the chart that showed the fault, afterwards
 
 
 @dataclass

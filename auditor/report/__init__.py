@@ -1,15 +1,55 @@
 """Outputs. They know only the Record."""
 
-import json
+from collections.abc import Iterable
+from functools import cache
+from importlib import import_module
 from pathlib import Path
+from typing import NamedTuple
 
+from auditor.errors import ConfigError, ReportError
 from auditor.files import write_whole
-from auditor.results import Record, plain
+from auditor.results import Record
+from auditor.text import listed, nearest
 
 
-def write(record: Record, out: Path, formats: list[str]) -> list[Path]:
-    return [write_whole(out / "audit.json", json.dumps(plain(record), allow_nan=False))]
+class Format(NamedTuple):
+    """The module's `render` takes the record, then the content of each format that it `needs`."""
+
+    file: str
+    module: str
+    needs: tuple[str, ...] = ()
 
 
-def check_formats(formats: list[str]) -> list[str]:
-    return formats
+FORMATS = {
+    "json": Format("audit.json", "auditor.report.stored"),
+    "html": Format("report.html", "auditor.report.html"),
+    "pdf": Format("report.pdf", "auditor.report.pdf", needs=("html", "json")),
+}
+
+
+def check_formats(formats: Iterable[str]) -> list[str]:
+    names = [name.strip().lower() for name in formats]
+    for name in names:
+        if name not in FORMATS:
+            raise ConfigError(f"There is no report format '{name}'. {nearest(name, FORMATS)}")
+    return list(dict.fromkeys(names))
+
+
+def write(record: Record, out: Path, formats: Iterable[str]) -> list[Path]:
+    """A format that cannot be written does not stop the others; the error comes at the end."""
+
+    @cache
+    def content(name: str) -> str | bytes:
+        _, module, needs = FORMATS[name]
+        return import_module(module).render(record, *map(content, needs))
+
+    written, problems = [], []
+    for name in check_formats(formats):
+        try:
+            written.append(write_whole(out / FORMATS[name].file, content(name)))
+        except ReportError as error:
+            problems.append(str(error))
+    if problems:
+        done = [f"Wrote {listed(written)}."] if written else []
+        raise ReportError(" ".join([*dict.fromkeys(problems), *done]))
+    return written

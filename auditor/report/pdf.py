@@ -1,0 +1,45 @@
+"""report.pdf: the HTML report on pages, as PDF/A-3 with audit.json attached."""
+
+import contextlib
+import hashlib
+import io
+from datetime import datetime
+from types import ModuleType
+
+from auditor.errors import ReportError
+from auditor.results import Record
+
+NO_PANGO = (
+    "The PDF needs the Pango library. Install it with 'sudo apt-get install libpango-1.0-0 "
+    "libpangoft2-1.0-0 libharfbuzz-subset0' (Debian, Ubuntu), 'sudo dnf install pango' (Fedora) or "
+    "'brew install pango' (macOS), then run 'auditor render' on audit.json."
+)
+
+
+def render(record: Record, html: str, stored: str) -> bytes:
+    weasyprint = _weasyprint()
+    created = datetime.fromisoformat(record.provenance.created)
+    attachment = weasyprint.Attachment(
+        file_obj=io.BytesIO(stored.encode()),
+        name="audit.json",
+        description="The audit's result, from which this report can be made again",
+        created=created,
+        modified=created,
+        relationship="Source",
+    )
+    only_embedded = weasyprint.URLFetcher(allowed_protocols={"data"})
+    return weasyprint.HTML(string=html, url_fetcher=only_embedded).write_pdf(
+        pdf_variant="pdf/a-3b",
+        pdf_identifier=hashlib.sha256(stored.encode()).hexdigest()[:32].encode(),
+        attachments=[attachment],
+    )
+
+
+def _weasyprint() -> ModuleType:
+    try:
+        # Without Pango it prints advice of its own before it raises.
+        with contextlib.redirect_stdout(io.StringIO()):
+            import weasyprint
+    except OSError as error:
+        raise ReportError(NO_PANGO) from error
+    return weasyprint
