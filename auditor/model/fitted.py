@@ -31,6 +31,8 @@ class Need(Enum):
     LEVERAGE = "The coefficients are not a least squares fit to these rows."
     COVARIANCE = "The model has no standard errors."
     DISTRIBUTION = "The model assumes no distribution for its errors."
+    REFIT = "The model was fitted elsewhere, and no config can refit it."
+    FORMULA = "The model is known only by its predictions, so it cannot be frozen."
     TIME = "There is no time column; set data.time to run it."
     SEGMENTS = "No segments are named; set data.segments to run it."
     GLM = "It applies only to generalized linear models."
