@@ -8,13 +8,32 @@ from auditor.assess import assess
 from auditor.audit import Audit
 from auditor.config.settings import ConfigLike, Settings
 from auditor.engine.scan import single_threaded_blas
+from auditor.errors import ConfigError
+from auditor.gate import waived
+from auditor.gate.conclusion import concluded
+from auditor.gate.policy import impose
 from auditor.record import record_of
 from auditor.rules.registry import configured
 from auditor.sources import load
 
 
-def run(config: ConfigLike | Settings, data: Any = None, *, command: str | None = None) -> Audit:
-    """Audit as the config says. `data`, a DataFrame or a path, replaces the config's own."""
+def run(
+    config: ConfigLike | Settings,
+    data: Any = None,
+    *,
+    policy: ConfigLike | None = None,
+    baseline: Audit | str | os.PathLike[str] | None = None,
+    only_worse: bool = False,
+    command: str | None = None,
+) -> Audit:
+    """Audit as the config says. `data`, a DataFrame or a path, replaces the config's own.
+
+    The config cannot loosen `policy`. `baseline` is an earlier audit to compare with; with
+    `only_worse`, findings that it had too do not block.
+    """
+    if only_worse and baseline is None:
+        raise ConfigError("Blocking only on what is worse needs a baseline: an earlier audit.json.")
+    earlier = baseline if baseline is None or isinstance(baseline, Audit) else Audit.read(baseline)
     settings = Settings.load(config)
     if isinstance(data, str | os.PathLike):
         settings, data = settings.changed({"data": {"path": data, "sql": None}}), None
@@ -25,16 +44,21 @@ def run(config: ConfigLike | Settings, data: Any = None, *, command: str | None 
             if in_full
             else "auditor.run(config, data=frame)"
         )
+    settings, imposed = impose(settings, policy)
     with settings.locating(), single_threaded_blas():
         checked = settings.config()
         rules = configured(checked)
         loaded = load(checked, data)
         assessment = assess(checked, loaded.variables, loaded.store, rules, loaded.holdout)
+        assessment.findings.update(
+            (f.rule, f) for f in waived(list(assessment.findings.values()), checked.gate)
+        )
         flagged = sorted(
             (f for f in assessment.findings.values() if f.status.flagged),
-            key=lambda f: -f.status.severity,
+            key=lambda f: (-f.status.severity, f.waiver is not None),
         )
-        return Audit(record_of(assessment, rules, flagged[0].rule if flagged else None, command))
+        record = record_of(assessment, rules, flagged[0].rule if flagged else None, command)
+        return Audit(concluded(record, checked, imposed, earlier and earlier.record, only_worse))
 
 
 def check(data: Any, formula: str | None = None, *, config: ConfigLike | None = None) -> Audit:

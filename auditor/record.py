@@ -14,6 +14,7 @@ from auditor.assess import Assessment
 from auditor.config import Config
 from auditor.errors import ConfigError
 from auditor.gate import decide
+from auditor.heads import heads_of
 from auditor.model.estimators.glm import null_deviance
 from auditor.results import (
     DataSummary,
@@ -55,6 +56,7 @@ def record_of(
         data=_data_summary(assessment),
         findings=findings,
         disabled=[name for name in installed() if name not in rules],
+        heads=heads_of(findings),
         config=resolved,
         changed_defaults=_differences(resolved, defaults),
         provenance=Provenance(_now(), command, _digest(resolved), _versions()),
@@ -101,6 +103,7 @@ def _model_summary(assessment: Assessment) -> ModelSummary:
         metrics=metrics,
         coefficients=inference.coefficients,
         notes=notes,
+        outcome=model.scale.original.text,
     )
 
 

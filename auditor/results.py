@@ -15,6 +15,7 @@ from auditor.charts.shapes import Chart
 FORMAT = 1
 
 Json = dict[str, Any]
+Outcome = Literal["passed", "failed", "undecided"]
 
 
 class Status(StrEnum):
@@ -190,6 +191,7 @@ class Imposed:
     name: str
     sha256: str
     notes: list[str]  # what it overrode in the model's config, and what it left open
+    pinned: list[str]  # the data and model keys that it fixes
 
 
 @dataclass
@@ -219,7 +221,7 @@ class Point:
 
     period: str
     day: str  # the period's last day, or else the day of the run
-    outcome: Literal["passed", "failed", "undecided"]
+    outcome: Outcome
     rows: int
     rmse: float | None
     statuses: dict[str, Status]
@@ -270,6 +272,10 @@ class Record:
     config: Json = field(default_factory=dict)  # resolved, defaults included
     changed_defaults: list[str] = field(default_factory=list)  # dotted keys
     provenance: Provenance
+
+    @property
+    def outcome(self) -> Outcome:
+        return "passed" if self.passed else "failed" if self.decided else "undecided"
 
 
 def plain(value: Any) -> Any:

@@ -8,7 +8,7 @@ from auditor.config.data import Data
 from auditor.config.gate import Gate
 from auditor.config.model import Model, Remedies
 from auditor.config.report import Report
-from auditor.config.section import Section, Text
+from auditor.config.section import Location, Section, Text
 
 
 class Config(Section):
@@ -18,4 +18,5 @@ class Config(Section):
     rules: dict[str, Any] = Field({}, description="Each rule's options, or false to turn it off.")
     remedies: Remedies = Field(default_factory=Remedies, description="How remedies are tried.")
     gate: Gate = Field(default_factory=Gate, description="What blocks a release.")
+    history: Location | None = Field(None, description="The SQLite file that the command adds to.")
     report: Report = Field(default_factory=Report, description="What is written, and its look.")

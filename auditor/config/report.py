@@ -6,7 +6,7 @@ from pydantic import Field, field_validator
 
 from auditor.config.section import Location, Section, Text
 
-Format = Literal["json", "html", "pdf"]
+Format = Literal["json", "html", "pdf", "junit", "markdown"]
 
 
 class Brand(Section):

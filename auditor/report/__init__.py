@@ -24,6 +24,8 @@ FORMATS = {
     "json": Format("audit.json", "auditor.report.stored"),
     "html": Format("report.html", "auditor.report.html"),
     "pdf": Format("report.pdf", "auditor.report.pdf", needs=("html", "json")),
+    "junit": Format("junit.xml", "auditor.report.junit"),
+    "markdown": Format("summary.md", "auditor.report.markdown"),
 }
 
 

@@ -69,11 +69,10 @@ def _broken(message: str) -> type[Rule]:
 def configured(config: Config) -> dict[str, Rule]:
     """The rules that are on, with their options."""
     kinds = installed()
-    for key, names in (("rules", config.rules), ("gate.require", config.gate.require)):
-        for name in names:
-            if name not in kinds:
-                where = f"rules.{name}" if key == "rules" else key
-                raise ConfigError(f"{key} has no rule '{name}'. {nearest(name, kinds)}", where)
+    for key, name in [("rules", name) for name in config.rules] + config.gate.rules_named:
+        if name not in kinds:
+            where = f"rules.{name}" if key == "rules" else key
+            raise ConfigError(f"{key} has no rule '{name}'. {nearest(name, kinds)}", where)
     rules = {}
     for name, kind in kinds.items():
         options = config.rules.get(name, True)

@@ -1,0 +1,23 @@
+"""Which rules give evidence under the usual heads of model validation."""
+
+from collections.abc import Sequence
+
+from auditor.results import Finding, Status
+
+SOUNDNESS = "Conceptual soundness"
+OUTCOMES = "Outcomes analysis"
+MONITORING = "Ongoing monitoring"
+
+HEADS = {
+    SOUNDNESS: (
+        "data_quality separation specification influence linearity stationarity multicollinearity "
+        "homoscedasticity excess_zeros autocorrelation normality events_per_parameter"
+    ).split(),
+    OUTCOMES: "segments calibration discrimination generalization".split(),
+    MONITORING: "stability".split(),
+}
+
+
+def heads_of(findings: Sequence[Finding]) -> dict[str, list[str]]:
+    ran = [finding.rule for finding in findings if finding.status is not Status.SKIP]
+    return {head: [rule for rule in ran if rule in rules] for head, rules in HEADS.items()}

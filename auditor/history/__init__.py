@@ -1,0 +1,1 @@
+"""Earlier audits of a model, kept in one SQLite file."""

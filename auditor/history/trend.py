@@ -1,0 +1,73 @@
+"""An audit among the earlier ones: the trend, what changed, and how long findings have been open."""
+
+import calendar
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import date
+from pathlib import Path
+
+from auditor.compare import compare
+from auditor.history.store import Entry, opened
+from auditor.results import History, Open, Point, Record, Status
+
+TREND_PERIODS = 24
+
+
+def remembered(record: Record, path: Path, model: str) -> Record:
+    """Add the record to the history, and return it with its past. Later periods are not its past."""
+    with opened(path, writing=True) as store:
+        entries = store.entries(model)
+        point = point_of(record, len(entries) + 1)
+        earlier = [entry for entry in entries if entry.point.day <= point.day]
+        past = [e for e in earlier if not e.superseded and e.point.period != point.period]
+        points = [*(entry.point for entry in past), point]
+        last: Entry | None = (past or earlier)[-1] if earlier else None
+        since_last = last and compare(
+            store.record(last.id), record, f"the last audit ({last.point.period})"
+        )
+        history = History(points[-TREND_PERIODS:], list(_open(points)), since_last)
+        record = replace(record, history=history)
+        store.add(model, point, record)
+    return record
+
+
+def point_of(record: Record, run: int) -> Point:
+    period, day = _period(record) or (None, record.provenance.created[:10])
+    return Point(
+        period=period or f"{day}, run {run}",
+        day=day,
+        outcome=record.outcome,
+        rows=record.data.rows_used,
+        rmse=record.model.metrics.get("rmse"),
+        statuses={finding.rule: finding.status for finding in record.findings},
+        key_figures={f.rule: f.figures[0].value for f in record.findings if f.figures},
+    )
+
+
+def _period(record: Record) -> tuple[str, str] | None:
+    """Its name and last day. Times that are plain numbers may start again in every file."""
+    if record.data.period is None:
+        return None
+    first, last = record.data.period
+    name = first if first == last else f"{first} to {last}"
+    if re.match(r"\d{4}-\d\d-\d\d", last):
+        return name, last[:10]
+    if found := re.fullmatch(r"(\d{4})([-Q])(\d+)", last):
+        year, month = int(found[1]), int(found[3]) * (3 if found[2] == "Q" else 1)
+        return name, date(year, month, calendar.monthrange(year, month)[1]).isoformat()
+    return None
+
+
+def _open(points: list[Point]) -> Iterator[Open]:
+    """Only a pass closes a finding; an audit in which the rule did not run changes nothing."""
+    now = points[-1]
+    for rule in (rule for rule, status in now.statuses.items() if status.flagged):
+        flagged = []
+        for point in reversed(points):
+            status = point.statuses.get(rule, Status.SKIP)
+            if status is Status.PASS:
+                break
+            flagged += [point] * status.flagged
+        days = (date.fromisoformat(now.day) - date.fromisoformat(flagged[-1].day)).days
+        yield Open(rule, flagged[-1].period, len(flagged), days)
