@@ -9,10 +9,11 @@ from auditor.audit import Audit
 from auditor.config.settings import ConfigLike, Settings
 from auditor.engine.scan import single_threaded_blas
 from auditor.errors import ConfigError
-from auditor.gate import waived
 from auditor.gate.conclusion import concluded
 from auditor.gate.policy import impose
 from auditor.record import record_of
+from auditor.remedies.advice import advise
+from auditor.remedies.lab import Lab
 from auditor.rules.registry import configured
 from auditor.sources import load
 
@@ -50,14 +51,8 @@ def run(
         rules = configured(checked)
         loaded = load(checked, data)
         assessment = assess(checked, loaded.variables, loaded.store, rules, loaded.holdout)
-        assessment.findings.update(
-            (f.rule, f) for f in waived(list(assessment.findings.values()), checked.gate)
-        )
-        flagged = sorted(
-            (f for f in assessment.findings.values() if f.status.flagged),
-            key=lambda f: (-f.status.severity, f.waiver is not None),
-        )
-        record = record_of(assessment, rules, flagged[0].rule if flagged else None, command)
+        advice = advise(Lab(assessment, loaded, rules))
+        record = record_of(assessment, rules, advice, command)
         return Audit(concluded(record, checked, imposed, earlier and earlier.record, only_worse))
 
 

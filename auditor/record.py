@@ -16,6 +16,7 @@ from auditor.errors import ConfigError
 from auditor.gate import decide
 from auditor.heads import heads_of
 from auditor.model.estimators.glm import null_deviance
+from auditor.remedies.advice import Advice
 from auditor.results import (
     DataSummary,
     Finding,
@@ -33,10 +34,10 @@ PACKAGES = ("regression-auditor", "numpy", "scipy", "pandas", "pyarrow", "formul
 
 
 def record_of(
-    assessment: Assessment, rules: dict[str, Rule], cause: str | None, command: str
+    assessment: Assessment, rules: dict[str, Rule], advice: Advice, command: str
 ) -> Record:
     config = assessment.context.config
-    findings = [_explained(finding, assessment) for finding in assessment.findings.values()]
+    findings = [_explained(finding, assessment) for finding in advice.findings.values()]
     decision = decide(findings, config.gate)
     resolved = _resolved(config, rules)
     defaults = Config().model_dump(mode="json", by_alias=True)
@@ -50,7 +51,10 @@ def record_of(
         passed=decision.passed,
         decided=decision.decided,
         status=worst(*(finding.status for finding in findings)),
-        cause=cause,
+        cause=advice.cause,
+        prescription=advice.prescription,
+        remedies_note=advice.note,
+        challengers=advice.challengers,
         decision=decision.sentence,
         model=model,
         data=_data_summary(assessment),

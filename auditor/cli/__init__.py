@@ -6,12 +6,12 @@ import sys
 import traceback
 from collections.abc import Sequence
 
-from auditor.cli import audit, rules
+from auditor.cli import audit, fix, rules
 from auditor.errors import AuditError
 
 NO_DECISION = 2
 
-COMMANDS = (audit, rules)
+COMMANDS = (audit, fix, rules)
 
 
 def parser() -> argparse.ArgumentParser:

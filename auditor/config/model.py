@@ -13,6 +13,9 @@ LinkName = Literal["identity", "log", "logit", "probit", "cloglog", "inverse", "
 EstimatorName = Literal["ols", "gls_ar1", "huber", "mm", "median", "ridge", "lasso", "pcr", "pls"]
 Purpose = Literal["both", "inference", "prediction"]
 
+# Merged into `model`, this drops a model that was given, so that the formula is fitted afresh.
+UNGIVEN = dict.fromkeys(("coefficients", "terms", "predictions", "origin"))
+
 
 class Typed(Section):
     """A section that may be written as its `type` alone."""

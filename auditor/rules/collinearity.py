@@ -86,18 +86,18 @@ def dependencies(geometry: Geometry) -> list[tuple[int, list[int]]]:
     return found
 
 
-def after_centring(context: Context, columns: Ints) -> Tangle | None:
-    """The sample's design with powers and interactions taken about the mean, if it has any.
-
-    Only terms whose main effects are in the model are centred, since that changes no fit.
-    """
-    design, frame = context.model.design, context.sample.frame
+def structural(design: Design) -> tuple[list[Expression], set[Expression]]:
+    """The powers, and the factors of interactions, that centring would leave with the same fit."""
     mains = {term.factors[0] for term in design.terms if len(term.factors) == 1}
     plain = {factor.value for factor in mains if factor.op == "column"}
     powers = [f for f in mains if f.op != "column" and _polynomial(f) and plain >= set(f.columns)]
-    crossed = {f for t in design.terms if len(t.factors) > 1 for f in t.factors if f in mains}
-    if not powers and not crossed:
-        return None
+    return powers, {f for t in design.terms if len(t.factors) > 1 for f in t.factors if f in mains}
+
+
+def centred_tangle(context: Context, columns: Ints) -> Tangle:
+    """The sample's design, with powers and interactions taken about the mean."""
+    design, frame = context.model.design, context.sample.frame
+    powers, crossed = structural(design)
     encoded = {}
     for factor in powers:
         about = {name: (v := np.asarray(frame.columns[name])) - v.mean() for name in factor.columns}

@@ -1,6 +1,6 @@
 """What a rule may look at beside its own summary."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -76,6 +76,11 @@ class Context:
     @property
     def sampled(self) -> bool:
         return self.survey.share < 1
+
+    def part(self, index: Ints) -> "Context":
+        """The same model seen through some of the sample's rows."""
+        sample = self.sample[index]
+        return replace(self, sample=sample, survey=replace(self.survey, sample=sample.frame))
 
     def lacks(self, need: Need) -> str | None:
         """The reason why a need is not met, if it is not."""

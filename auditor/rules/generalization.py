@@ -46,7 +46,7 @@ class Generalization(Weighed):
             return Finding(Status.SKIP, "There are too few rows to hold any out.")
         else:
             misses = sample.observed - context.cross_predicted
-            naive = _naive_misses(context)
+            naive = naive_misses(context)
             where = f"Cross-validated on {context.folds}"
         rmse, fitted = _rms(misses), _rms(sample.observed - sample.predicted)
         fitted *= np.sqrt(model.n / model.df)
@@ -117,7 +117,7 @@ def _rms(values: Floats) -> float:
     return float(np.sqrt(np.mean(values**2)))
 
 
-def _naive_misses(context: Context) -> Floats:
+def naive_misses(context: Context) -> Floats:
     """Each row less the mean of the other folds."""
     y, fold = context.sample.observed, context.folds.assign(context.sample.frame)
     others = (y.sum() - np.bincount(fold, y)) / np.maximum(len(y) - np.bincount(fold), 1)

@@ -3,13 +3,14 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtr, stdtr
 
+from auditor.arrays import Ints, Mask
 from auditor.engine.summaries import Top
 from auditor.model.estimators.screen import Screen, screen
 from auditor.model.fitted import LEVERAGE_ONE, Block, Need
 from auditor.results import Figure, Finding, Status
 from auditor.rules.base import Share, Size, Weighed, limits, option
 from auditor.rules.context import Context
-from auditor.rules.suspects import Suspects, Without
+from auditor.rules.suspects import Suspects, Without, strays, tiers
 from auditor.text import count, listed, number, p_value, percent, rows_named
 
 NAMED_ROWS = 10
@@ -24,12 +25,22 @@ class Extremes(NamedTuple):
     over_one: int
     over_4n: int
     lone: list[tuple[int, int]]  # rows of leverage one, each with the column that it decides
-    suspects: Suspects
+    suspects: dict[float, Suspects]
 
 
 class Blame(NamedTuple):
     extremes: Extremes
     screen: Screen
+    least: float  # the distance from which a stray is blamed
+    rows: Ints  # up to a few thousand of those blamed
+    count: int
+
+    def among(self, block: Block) -> Mask:
+        """Which of these rows are blamed."""
+        at, distances = strays(self.screen, block)
+        blamed = np.isin(block.rows, self.rows)
+        blamed[at[distances > self.least]] |= self.count > len(self.rows)
+        return blamed
 
 
 class Influence(Weighed):
@@ -98,11 +109,25 @@ class Influence(Weighed):
             int(np.count_nonzero(cooks > 1)),
             int(np.count_nonzero(cooks > 4 / block.model.n)),
             list(zip(rows[lone].tolist(), reach.argmax(axis=1).tolist(), strict=True)),
-            Suspects.of(self.plan, block),
+            tiers(self.plan, block),
         )
 
     def judge(self, extremes: Extremes, context: Context) -> Finding:
-        finding = self._of_suspects(extremes.suspects, context)
+        found = {
+            least: self._of_suspects(each, context) for least, each in extremes.suspects.items()
+        }
+        gross, every = found.values()
+        size = gross.metrics["prediction_move"] / (every.metrics["prediction_move"] or 1)
+        enough = (
+            gross.status is Status.FAIL and size > 0.5
+        ) or gross.status.severity > every.status.severity
+        least = max(found) if enough else min(found)
+        finding, suspects = found[least], extremes.suspects[least]
+        blamed, total = (
+            (suspects.rows.rows, suspects.n)
+            if finding.status.flagged
+            else (suspects.rows.rows[:0], 0)
+        )
         lone = self._of_leverage(extremes, context)
         if lone and finding.status.flagged:
             finding.status = max(finding.status, lone.status, key=lambda status: status.severity)
@@ -115,7 +140,8 @@ class Influence(Weighed):
         textbook = _textbook(extremes, context)
         finding.metrics |= textbook.metrics
         finding.figures += textbook.figures
-        finding.clues = Blame(extremes, self.plan)
+        extra = np.setdiff1d(lone.rows if lone else [], blamed).astype(int)
+        finding.clues = Blame(extremes, self.plan, least, np.r_[blamed, extra], total + len(extra))
         p = textbook.metrics["outlier_bonferroni_p"]
         if self.significance is not None and p < self.significance:
             finding.rows = finding.rows or extremes.standardized.rows[:1].tolist()
@@ -154,8 +180,7 @@ class Influence(Weighed):
             elif model.n < 100:
                 message += f" With {model.n} rows, only a gross error would be beyond doubt."
             return Finding(status, message, metrics, figures=figures)
-        pulls, rows = suspects.rows.values, suspects.rows.rows
-        rows = list(dict.fromkeys(rows[pulls >= 0.05 * pulls[0]].tolist()))[:NAMED_ROWS]
+        rows = list(dict.fromkeys(suspects.rows.rows.tolist()))[:NAMED_ROWS]
         names, errors = model.design.names, context.inference.errors(context.inference.classical)
         order = [
             j for j in np.argsort(-np.nan_to_num(without.moves)) if without.moves[j] >= self.move

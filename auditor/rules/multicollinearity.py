@@ -7,7 +7,13 @@ from auditor.model.fitted import Need
 from auditor.model.geometry import Geometry
 from auditor.results import Figure, Finding, Status
 from auditor.rules.base import Rule, Share, Size, graded, limits, option
-from auditor.rules.collinearity import Tangle, after_centring, dependencies, varying_columns
+from auditor.rules.collinearity import (
+    Tangle,
+    centred_tangle,
+    dependencies,
+    structural,
+    varying_columns,
+)
 from auditor.rules.context import Context
 from auditor.text import listed, number
 
@@ -49,6 +55,11 @@ class Multicollinearity(Rule):
                 "aliased": [design.names[j] for j in geometry.aliased],
             }
             finding.figures[:1] = [Figure("Largest VIF", "infinite", self._limits)]
+        finding.clues = (
+            self.warn
+            if finding.status is Status.WARN or context.config.gate.fail_on == "warn"
+            else self.fail
+        )  # the VIF that a remedy must get under
         if finding.status is Status.FAIL and context.purpose == "prediction":
             finding.status = Status.WARN
             finding.message += " That does not fail a model used only to predict."
@@ -64,7 +75,7 @@ class Multicollinearity(Rule):
         terms = [term for term in design.terms if len(raw.places(term))]
         with np.errstate(over="ignore"):
             vif = {term.name: float(np.exp(raw.inflation(term)[0])) for term in terms}
-        tangle = after_centring(context, raw.columns) or raw
+        tangle = centred_tangle(context, raw.columns) if any(structural(design)) else raw
         judged = self._judged(tangle, [term for term in terms if len(tangle.places(term))])
         name = max(judged, key=judged.__getitem__)
         status, largest = graded(judged[name], self.warn, self.fail), judged[name]
@@ -89,7 +100,7 @@ class Multicollinearity(Rule):
                 message += (
                     " Higher uncentred VIFs are structural: they only reflect where zero lies."
                 )
-            return Finding(status, message, metrics, figures=figures, clues=tangle)
+            return Finding(status, message, metrics, figures=figures)
         partners = _partners(tangle, next(term for term in terms if term.name == name))
         others = [
             t
@@ -103,7 +114,7 @@ class Multicollinearity(Rule):
         if others := [term for term in others if term not in (name, *partners)]:
             message += f" The VIF is also high for {listed(others)}."
         columns = [name, *partners, *others]
-        return Finding(status, message, metrics, figures=figures, columns=columns, clues=tangle)
+        return Finding(status, message, metrics, figures=figures, columns=columns)
 
     def _judged(self, tangle: Tangle, terms: list[Term]) -> dict[str, float]:
         def per_df(*group: Term) -> float:

@@ -2,6 +2,7 @@ import numpy as np
 from scipy.special import fdtrc, kolmogorov
 
 from auditor.arrays import Floats, Ints
+from auditor.engine.serial import lagged_products
 from auditor.model.fitted import Need
 from auditor.results import Figure, Finding, Status
 from auditor.rules.base import Share, Weighed, limits, option
@@ -125,7 +126,10 @@ def _best_break(context: Context, order: Ints, cuts: Ints) -> tuple[int, Floats,
     moved[:cut] += q[:cut] @ step if k > 1 else constant[:cut] * step
     left = np.empty(n)
     left[order] = errors - moved
-    memory = float(np.clip(context.serial_correlation(left), 0, 0.99))
+    lags = max(min(24, n // 4), 1)
+    products, pairs = lagged_products(lags, left, context.sample.frame.ticks)
+    clear = np.r_[True, products[1:] / left.var() > 3 * np.sqrt(pairs[1:])]
+    memory = float(np.clip(np.max(products[clear]) / (left @ left), 0, 0.99))
     p = fdtrc(k, n - rank - k, statistic(squares, k) * (1 - memory) / (1 + memory))
     return int(cut), moved, k, min(float(p) * len(found), 1.0)
 

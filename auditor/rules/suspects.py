@@ -12,6 +12,7 @@ from auditor.model.estimators.screen import SCREEN_ROWS, Screen, misfits
 from auditor.model.fitted import LEVERAGE_ONE, Block, Model
 
 KEPT_ROWS = 5_000
+GROSS = 1.6
 
 
 def strays(screen: Screen, block: Block) -> tuple[Ints, Floats]:
@@ -44,13 +45,24 @@ class Suspects(NamedTuple):
     furthest: Top
 
     @staticmethod
-    def of(screen: Screen, block: Block) -> "Suspects":
-        at, distances = strays(screen, block)
+    def of(block: Block, at: Ints, distances: Floats) -> "Suspects":
         weights = np.ones(len(at)) if block.root_weights is None else block.root_weights[at]
         columns = np.column_stack([block.q[at], block.residuals[at], weights])
         pull = distances * np.sqrt(block.leverage[at]) + np.sqrt(np.nan_to_num(block.cooks[at]))
         rows = Top.of(pull, block.rows[at], KEPT_ROWS)
         return Suspects(len(at), columns.T @ columns, rows, Top.of(distances, block.rows[at], 1))
+
+
+def tiers(screen: Screen, block: Block) -> dict[float, Suspects]:
+    """The gross strays, then all of them, each under its least distance.
+
+    When the gross ones are enough to explain a fault, no borderline row is blamed beside them.
+    """
+    at, distances = strays(screen, block)
+    return {
+        least: Suspects.of(block, at[distances > least], distances[distances > least])
+        for least in (GROSS * screen.cutoff, 0.0)
+    }
 
 
 @dataclass(frozen=True)
