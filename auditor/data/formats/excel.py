@@ -32,12 +32,13 @@ class Workbook(Table):
             if config.read.sheet:
                 shown = [_named(config.read.sheet, [sheet.name for sheet in sheets])]
             title = _choose(path.name, book, shown) if len(shown) > 1 else shown[0]
-            sheet = book.get_sheet_by_name(title, load_merged_cells=path.suffix.lower() != ".ods")
+            merges = path.suffix.lower() != ".ods"  # the library cannot read those of ODS
+            sheet = book.get_sheet_by_name(title, load_merged_cells=merges)
             cells = sheet.to_python(skip_empty_area=False)
         head = _written(cells[: grid.HEAD_ROWS + (config.read.header_row or 0)])
         at = grid.find_header(path.name, head, config.read.header_row)
         # A cell merged down over several rows is the value of each.
-        for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+        for (top, left), (bottom, _) in (merges and sheet.merged_cell_ranges) or ():
             for row in cells[top + 1 : bottom + 1] if top > at and left < len(head[at]) else ():
                 row[left] = cells[top][left]
         super().__init__(path.name, head[at], path)

@@ -1,4 +1,5 @@
 import sys
+import zipfile
 from datetime import datetime
 
 import openpyxl
@@ -97,6 +98,20 @@ def test_a_sheet_laid_out_by_hand(load, workbook):
     rows = [["Sales"], [], ["k", "x", 2024], ["a", 1.234, 1], [None, "2,5", 2], [], ["b", 4, 4]]
     path = workbook(merge="A4:A5", Data=[*rows, ["Total", 7.734, 7], ["Source: us"]])
     assert load(path).values == {"k": ["a", "a", "b"], "x": [1.234, 2.5, 4], "2024": [1, 2, 4]}
+
+
+def test_opendocument(load, tmp_path):
+    cells = ['"string"><text:p>x</text:p>', '"float" office:value="1.5">']
+    rows = "".join(
+        f"<table:table-row><table:table-cell office:value-type={cell}"
+        "</table:table-cell></table:table-row>"
+        for cell in cells
+    )
+    with zipfile.ZipFile(tmp_path / "book.ods", "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest/>")
+        book.writestr("content.xml", f'<table:table table:name="Data">{rows}</table:table>')
+    assert load(tmp_path / "book.ods").values == {"x": [1.5]}
 
 
 def test_a_stray_cell_in_the_far_corner_is_refused(load, tmp_path):
