@@ -1,8 +1,14 @@
 """Numbers and lists as they read in a sentence."""
 
 import difflib
+import json
 import math
+import re
 from collections.abc import Iterable
+
+# GitHub's ##[x], Azure's ##vso[x] and TeamCity's ##teamcity[x] work anywhere in a line, as does
+# the [[ATTACHMENT|x]] of Jenkins and GitLab; GitHub's ::x:: works only at the start of one.
+_CI_COMMAND = re.compile(r"(#(?=#\w*\[)|\[(?=\[ATTACHMENT)|^\s*:(?=:))", re.IGNORECASE)
 
 
 def number(value: float, digits: int = 3) -> str:
@@ -45,3 +51,13 @@ def nearest(name: str, valid: Iterable[str]) -> str:
     for match in difflib.get_close_matches(name.lower(), by_lower_case, n=1, cutoff=0.6):
         return f"Did you mean '{by_lower_case[match]}'?"
     return f"Choose from {listed(by_lower_case.values(), 20)}." if by_lower_case else ""
+
+
+def inert(text: str) -> str:
+    """One printable line, which no CI server takes for a command."""
+    return _CI_COMMAND.sub(r"\1 ", "".join(c if c.isprintable() else " " for c in text))
+
+
+def inert_json(value: object) -> str:
+    """The same for a line of JSON, which still reads back unchanged."""
+    return json.dumps(value).replace("##", "#\\u0023")

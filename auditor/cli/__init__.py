@@ -6,12 +6,12 @@ import sys
 import traceback
 from collections.abc import Sequence
 
-from auditor.cli import audit, fix, rules
+from auditor.cli import audit, compare, fix, history, render, rules, terminal, validate
 from auditor.errors import AuditError
 
 NO_DECISION = 2
 
-COMMANDS = (audit, fix, rules)
+COMMANDS = (audit, fix, validate, compare, history, render, rules)
 
 
 def parser() -> argparse.ArgumentParser:
@@ -31,15 +31,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         return options.command(options)
     except AuditError as error:
-        print(f"auditor: {error}", file=sys.stderr)
+        terminal.complain(str(error))
     except KeyboardInterrupt:
-        print("auditor: interrupted; no decision.", file=sys.stderr)
+        terminal.complain("interrupted; no decision.")
     except MemoryError:
-        print("auditor: out of memory; no decision.", file=sys.stderr)
+        terminal.complain("out of memory; no decision.")
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except Exception:
         # Python's own exit status here is 1, which would read as a failed gate.
-        traceback.print_exc()
-        print("auditor: this is a bug in auditor; no decision.", file=sys.stderr)
+        terminal.complain(traceback.format_exc(), "")
+        terminal.complain("this is a bug in auditor; no decision.")
     return NO_DECISION

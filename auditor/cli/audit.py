@@ -1,76 +1,133 @@
-"""`auditor check`, `run` and `render`."""
+"""`auditor check` and `auditor run`."""
 
 import argparse
-import shlex
-from collections.abc import Callable
-from typing import TYPE_CHECKING
+import signal
+import threading
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from auditor.errors import AuditError
 
 if TYPE_CHECKING:
-    from auditor.config.settings import Settings
+    from auditor.cli.job import Job
 
 AddCommand = Callable[..., argparse.ArgumentParser]
+
+# Options that decide the findings, and so belong in the command that a report quotes.
+DECIDING = ("data", "policy", "baseline")
 
 
 def register(add: AddCommand) -> None:
     check = add("check", help="audit a formula with the defaults, without a config")
-    check.add_argument("data", help="the data file")
+    check.add_argument("file", metavar="data", help="the data file")
     check.add_argument("formula", help="such as 'y ~ x1 + log(x2)'")
-    check.set_defaults(command=_check)
-    run = add("run", help="audit as a YAML config says")
-    run.add_argument("config")
+    check.set_defaults(command=_check, data=None)
+    run = add("run", help="audit as a YAML config says; several configs make a portfolio")
+    run.add_argument("configs", nargs="+", metavar="config")
     run.add_argument("--data", metavar="FILE", help="use this file in place of the config's data")
     run.set_defaults(command=_run)
-    render = add("render", help="make the reports again from a stored audit.json")
-    render.add_argument("audit")
-    render.set_defaults(command=_render)
     for command in (check, run):
-        command.add_argument(
-            "--set", action="append", default=[], metavar="KEY=VALUE", help="change a config key"
+        add_config_options(command)
+        option = command.add_argument
+        option("--out", metavar="DIR", help="the folder for the reports")
+        option("--format", help="some of json,html,pdf,junit,markdown; by default the first three")
+        option("--baseline", metavar="FILE", help="an earlier audit.json, or portfolio folder")
+        option(
+            "--only-worse", action="store_true", help="block only on what is new or worse than it"
         )
-    for command in (check, run, render):
-        command.add_argument("--out", metavar="DIR", help="the folder for the reports")
-        command.add_argument("--format", help="a list such as json,html,pdf (the default)")
+        option("--log", metavar="FILE", type=Path, help="append the results as JSON Lines")
+        option("--metrics", metavar="FILE", type=Path, help="write a Prometheus text file")
+
+
+def add_config_options(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "--set", action="append", default=[], metavar="KEY=VALUE", help="change a config key"
+    )
+    command.add_argument("--policy", metavar="NAME|FILE", help="a policy that no config can loosen")
 
 
 def _check(options: argparse.Namespace) -> int:
-    from auditor.config.settings import Settings
-
-    given = {"data": {"path": options.data}, "model": {"formula": options.formula}}
-    return _audit(Settings.load(given), options, ["check", options.data, options.formula])
+    given = {"data": {"path": options.file}, "model": {"formula": options.formula}}
+    return _execute(options, [_job(options, given, "check", options.file, options.formula)])
 
 
 def _run(options: argparse.Namespace) -> int:
-    from auditor.config.settings import Settings
-
-    settings, words = Settings.load(options.config), ["run", options.config]
-    if options.data:
-        settings = settings.changed({"data": {"path": options.data, "sql": None}})
-        words += ["--data", options.data]
-    return _audit(settings, options, words)
+    configs = dict.fromkeys(options.configs)
+    return _execute(options, [_job(options, config, "run", config) for config in configs])
 
 
-def _audit(settings: "Settings", options: argparse.Namespace, words: list[str]) -> int:
-    from auditor.cli import terminal
-    from auditor.pipeline import run
-    from auditor.report import check_formats
+def _job(options: argparse.Namespace, config: str | dict[str, Any], *words: str) -> "Job":
+    from auditor.cli.job import Job
 
-    for assignment in options.set:
-        settings = settings.assigned(assignment)
-        words += ["--set", assignment]
-    formats = options.format and check_formats(options.format.split(","))
-    with terminal.progress_bars():
-        audit = run(settings, command=shlex.join(["auditor", *words]))
-    terminal.show(audit.record)
-    terminal.show_files(audit.write(options.out, formats))
-    return audit.exit_status
+    flags = [(name, getattr(options, name)) for name in DECIDING]
+    flags += [("set", assignment) for assignment in options.set]
+    given = [
+        word for name, value in flags if value for word in (f"--{name.replace('_', '-')}", value)
+    ]
+    job = Job(options, words[1], [*words, *given, *["--only-worse"] * options.only_worse])
+    job.plan(config)
+    return job
 
 
-def _render(options: argparse.Namespace) -> int:
-    from pathlib import Path
+def _execute(options: argparse.Namespace, jobs: "list[Job]") -> int:
+    from auditor.cli import portfolio, signals, stale, terminal
 
-    from auditor.audit import Audit
-    from auditor.cli import terminal
+    root = portfolio.arrange(jobs, options.out) if len(jobs) > 1 else None
+    for job in jobs:
+        job.clear()
+    try:
+        with _interruptible():
+            if root:
+                stale.set_aside(root, stale.INDEX_MARKS | stale.MARKS)
+            for job in jobs:
+                job.run(show=root is None)
+                _report(job, alone=root is None)
+            if root:
+                totals = Counter(job.exit_status for job in jobs)
+                terminal.say(f"{totals[0]} passed, {totals[1]} failed, {totals[2]} undecided.")
+                terminal.show_files(portfolio.write_index(root, jobs))
+    except (KeyboardInterrupt, AuditError) as error:
+        for job in (job for job in jobs if not job.reported):
+            job.problem = str(error) or "interrupted."
+            job.tell_ci()
+            if options.log:
+                signals.log(options.log, job)
+        raise
+    finally:
+        if options.metrics:
+            signals.write_metrics(options.metrics, jobs)
+    return max(job.exit_status for job in jobs)
 
-    audit, formats = Audit.read(options.audit), options.format and options.format.split(",")
-    terminal.show_files(audit.write(options.out or Path(options.audit).parent, formats))
-    return 0
+
+def _report(job: "Job", alone: bool) -> None:
+    from auditor.cli import signals, terminal
+
+    if job.options.log:
+        try:
+            signals.log(job.options.log, job)
+        except AuditError as error:
+            job.problem = job.problem or str(error)
+    job.tell_ci()
+    job.reported = True
+    if not alone:
+        terminal.show_member(job.title, job.exit_status, job.decision)
+    elif job.problem:
+        terminal.complain(job.problem)
+    else:
+        terminal.show_files(job.written)
+
+
+@contextmanager
+def _interruptible() -> Iterator[None]:
+    """A scheduler stops a job with SIGTERM, which should end as Ctrl-C does."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from auditor.config.gate import Gate
-from auditor.config.settings import POLICIES, ConfigLike, Settings, policy_file
+from auditor.config.policy import load_policy
+from auditor.config.settings import ConfigLike, Settings
 from auditor.config.yaml_tree import Tree
-from auditor.errors import ConfigError
 from auditor.results import Imposed, plain
 from auditor.rules import Rule
 from auditor.rules.registry import configured, installed, options_of
@@ -26,7 +26,7 @@ def impose(settings: Settings, source: ConfigLike | None) -> tuple[Settings, Imp
     """The settings that the audit runs with, and an account of what the policy changed."""
     if source is None:
         return settings, None
-    policy = _load(source)
+    policy = load_policy(source)
     with policy.locating():
         floor = policy.config()
         floor_rules = configured(floor)
@@ -106,15 +106,6 @@ class _Imposing:
 
     def _overrule(self, key: str, asked: Any, kept: Any) -> None:
         self.notes.append(f"{key} stays {_shown(kept)}; the config asked for {_shown(asked)}.")
-
-
-def _load(source: ConfigLike) -> Settings:
-    if isinstance(source, Mapping):
-        return Settings.load(source)
-    if not os.path.isfile(path := policy_file(os.fspath(source))):  # noqa: PTH113
-        shipped = listed(sorted(file.stem for file in POLICIES.glob("*.yaml")))
-        raise ConfigError(f"The policy '{source}' is neither a file nor a shipped one ({shipped}).")
-    return Settings.load(path)
 
 
 def _as_strict(option: str, asked: Any, kept: Any, defaults: Mapping[str, Any]) -> bool:

@@ -48,15 +48,8 @@ def _state(waiver: Waiver, finding: Finding | None, gate: Gate) -> tuple[str, st
     if finding.status.severity < Status(gate.fail_on).severity:
         does = "only warns" if finding.status.flagged else "passes"
         return "unneeded", f"is no longer needed, since the rule {does}; remove it"
-    if gate.waivable is not None and waiver.rule not in gate.waivable:
-        return "refused", f"is refused: gate.waivable allows {listed(gate.waivable, 20) or 'none'}"
-    if left < 0:
-        return "expired", f"expired on {waiver.expires}"
-    if gate.max_waiver_days is not None and left > gate.max_waiver_days:
-        return "refused", (
-            f"is refused: it runs for another {count(left, 'day')}, and gate.max_waiver_days "
-            f"allows {gate.max_waiver_days}"
-        )
+    if lapsed := lapse(waiver, gate):
+        return lapsed
     if beyond := list(_excesses(waiver, finding)):
         return "exceeded", f"is exceeded: {'; '.join(beyond)}"
     bounds = listed(f"{name} {_allowed(bound)}" for name, bound in waiver.up_to.items())
@@ -67,6 +60,21 @@ def _state(waiver: Waiver, finding: Finding | None, gate: Gate) -> tuple[str, st
             f"{terms}, so it expires {'in ' + count(left, 'day') if left else 'today'}",
         )
     return "holds", terms
+
+
+def lapse(waiver: Waiver, gate: Gate) -> tuple[str, str] | None:
+    """Why the waiver cannot hold, whatever the finding."""
+    left = (waiver.expires - today()).days
+    if gate.waivable is not None and waiver.rule not in gate.waivable:
+        return "refused", f"is refused: gate.waivable allows {listed(gate.waivable, 20) or 'none'}"
+    if left < 0:
+        return "expired", f"expired on {waiver.expires}"
+    if gate.max_waiver_days is not None and left > gate.max_waiver_days:
+        return "refused", (
+            f"is refused: it runs for another {count(left, 'day')}, and gate.max_waiver_days "
+            f"allows {gate.max_waiver_days}"
+        )
+    return None
 
 
 def _excesses(waiver: Waiver, finding: Finding) -> Iterator[str]:

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
-from auditor.report.inert import inert
 from auditor.results import Finding, Record, Status
+from auditor.text import inert
 
 
 def render(record: Record) -> str:

@@ -3,9 +3,8 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from auditor.report.inert import inert
 from auditor.results import Comparison, Finding, Record, Status
-from auditor.text import count, listed
+from auditor.text import count, inert, listed
 
 MARK = "<!-- auditor summary -->"
 MAX_TEXT = 700
