@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from auditor.adapters import given
 from auditor.config import Config
 from auditor.data import Frame, Store
 from auditor.engine.summaries import merge
@@ -23,7 +24,7 @@ from auditor.results import Finding, Status
 from auditor.rules import Context, Rule
 
 # A rule for another kind of model is left out, unless the config names it.
-OTHER_KINDS = {Need.GLM, Need.PROBABILITIES, Need.COUNTS}
+OTHER_KINDS = {Need.GLM, Need.PROBABILITIES, Need.COUNTS, Need.GIVEN}
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,10 @@ def fitted(config: Config, variables: Variables, store: Store) -> Fit:
     design = Design.learn(dataset, found, config)
     dataset = dataset.sized_for(design.width + 2)
     rows = Rows(design, found.n, found.sample, dataset.scan)
-    return Fit(dataset, found, rows, fit(rows, config.model))
+    model = (
+        given.model(rows, config, store.clock) if config.model.given else fit(rows, config.model)
+    )
+    return Fit(dataset, found, replace(rows, design=model.design), model)
 
 
 def assess(

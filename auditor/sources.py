@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from auditor.adapters import given
 from auditor.config import Config
 from auditor.data import Store, open_source
 from auditor.errors import ConfigError, MissingColumnError
@@ -19,7 +20,7 @@ class Loaded:
 def load(config: Config, frame: object | None = None) -> Loaded:
     data = config.data
     reader = open_source(data, frame)
-    variables = Variables.of(config, reader.names)
+    variables = given.variables(Variables.of(config, reader.names), config)
     columns = variables.columns
     try:
         store = reader.load(list(columns), variables.categories)

@@ -2,9 +2,11 @@
 
 from typing import Any, Literal, Self
 
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+from pydantic import Field, InstanceOf, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
-from auditor.config.section import Section, Text
+from auditor.config.origin import Origin
+from auditor.config.section import Location, Section, Text
 
 FamilyName = Literal[
     "gaussian", "binomial", "poisson", "quasipoisson", "negative_binomial", "gamma", "tweedie"
@@ -60,6 +62,18 @@ class Estimator(Typed):
         return self
 
 
+class Estimate(Section):
+    """It may be written as its `estimate` alone."""
+
+    estimate: Text = Field(description="The coefficient, with the digits that were printed.")
+    se: Text | None = Field(None, description="Its standard error, likewise.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _expand(cls, value: Any) -> Any:
+        return value if isinstance(value, dict) else {"estimate": value}
+
+
 class Model(Section):
     formula: Text | None = Field(None, description="An R-style formula: y ~ x1 + log(x2).")
     family: FamilyName = Field("gaussian", description="The distribution of the response.")
@@ -76,6 +90,29 @@ class Model(Section):
     estimator: Estimator = Field(default_factory=Estimator, description="Least squares by default.")
     covariance: Covariance = Field(default_factory=Covariance, description="Classical by default.")
     purpose: Purpose = Field("both", description="What the model is used for.")
+    coefficients: dict[Text, Estimate] | Location | None = Field(
+        None, description="Audit these: a file with term, estimate and se, or a mapping."
+    )
+    terms: dict[Text, Text] = Field({}, description="Our names for the coefficients' terms.")
+    predictions: Text | None = Field(
+        None, description="Audit this column of predictions, on the response's own scale."
+    )
+    origin: SkipJsonSchema[InstanceOf[Origin] | None] = Field(None, exclude=True)  # set by check()
+
+    @property
+    def given(self) -> bool:
+        """Whether the model comes from another tool."""
+        return self.coefficients is not None or bool(self.predictions or self.origin)
+
+    @model_validator(mode="after")
+    def _given_once(self) -> Self:
+        if self.terms and self.coefficients is None:
+            raise ValueError("terms needs coefficients")
+        if self.predictions and (self.coefficients is not None or self.offset):
+            raise ValueError("predictions are the whole model; remove coefficients and offset")
+        if self.predictions and (self.estimator.type, self.covariance.type) != ("ols", "classical"):
+            raise ValueError("predictions take no estimator and no covariance; remove them")
+        return self
 
     @model_validator(mode="after")
     def _options_apply(self) -> Self:

@@ -64,7 +64,7 @@ def fields_of(annotation: Any) -> dict[str, Any]:
     """The YAML keys of the section that an annotation holds, each with its own annotation."""
     for member in members(annotation):
         if isinstance(member, type) and issubclass(member, BaseModel):
-            fields = member.model_fields.items()
+            fields = ((k, field) for k, field in member.model_fields.items() if not field.exclude)
             return {field.alias or name: field.rebuild_annotation() for name, field in fields}
         if dataclasses.is_dataclass(member):
             return {field.name: field.type for field in dataclasses.fields(member)}

@@ -6,8 +6,22 @@ from auditor.arrays import Floats
 from auditor.config.model import Model as ModelConfig
 from auditor.model.estimators import fit
 from auditor.model.estimators.rows import Rows
-from auditor.model.fitted import Block
+from auditor.model.fitted import Block, Need
 from auditor.model.folds import Folds
+
+
+def why_not_cross_fitted(sample: Block, n: int, config: ModelConfig) -> str | None:
+    """Folds say something about a given model only if refitting it to its rows gives it again."""
+    if reason := sample.model.lacks.get(Need.FOLDS):
+        return reason
+    if config.origin and config.origin.refit and Need.REFIT in sample.model.lacks:
+        gaps = config.origin.refit(None, sample.rows - 1) - sample.fitted
+        if not np.mean(gaps**2) <= 1e-4 * np.mean((sample.y - sample.fitted) ** 2):
+            return (
+                f"Refitting {config.origin.name} to these {n:,} rows gives another model, so folds "
+                "would not describe it: it was fitted to other rows, or has no fixed random_state."
+            )
+    return None
 
 
 def cross_fitted(sample: Block, folds: Folds, config: ModelConfig) -> Floats:
@@ -19,6 +33,11 @@ def cross_fitted(sample: Block, folds: Folds, config: ModelConfig) -> Floats:
     model, fold = sample.model, folds.assign(sample.frame)
     parts = [np.flatnonzero(fold == k) for k in np.unique(fold)]
     fitted = np.empty(len(sample))
+    if config.origin and config.origin.refit and Need.REFIT in model.lacks:
+        for part in parts:
+            rest = np.delete(sample.rows, part)
+            fitted[part] = config.origin.refit(rest - 1, sample.rows[part] - 1)
+        return fitted
     if model.drift is not None:
         for part in parts:
             rest = Rows.held(model.design, sample.frame[fold != fold[part[0]]])

@@ -38,7 +38,7 @@ class Dataset:
     @staticmethod
     def of(store: Store, variables: Variables, config: Config) -> "Dataset":
         data = config.data
-        inputs = [name for _, node in variables.modelled for name in node.inputs]
+        inputs = [name for _, node in variables.modelled for name in node.required]
         selection = Selection(
             variables,
             tuple(dict.fromkeys([*inputs, *filter(None, (data.time, data.group))])),

@@ -28,6 +28,12 @@ def evaluate(node: Expression, frame: Frame, states: States | None = None) -> An
         return coded(values[0])
     if node.op == "lag":
         return _lagged(values[0], frame, node.option("k"))
+    if node.op == "isna":
+        return missing(values[0]).astype(float)
+    if node.op == "fillna":
+        return _filled(node, *values)
+    if node.op == "recode":
+        return _recoded(node, coded(values[0]), frame)
     if node.op in COMPARISONS:
         return _compared(node, *values)
     values = [numeric(value, argument) for value, argument in zip(values, node.args, strict=True)]
@@ -104,6 +110,28 @@ def require_finite(values: Floats, node: Expression, frame: Frame, among: Any = 
         + ". Logs need values above zero, roots need zero or more, and nothing divides by zero. "
         "Correct the rows, leave them out with data.filter, or change the transform."
     )
+
+
+def _filled(node: Expression, values: Column, fill: Any) -> Column:
+    if not isinstance(values, Coded) and not isinstance(fill, str):
+        return np.where(np.isnan(values), numeric(fill, node.args[1]), values)
+    if not isinstance(fill, str | float):
+        raise DataError(f"In {node.text}, labels can be filled only with a label in quotes.")
+    values = coded(values)
+    levels = list(dict.fromkeys([*values.levels, label(fill)]))
+    return Coded(np.where(values.codes < 0, levels.index(label(fill)), values.codes), levels)
+
+
+def _recoded(node: Expression, labels: Coded, frame: Frame) -> Floats:
+    table = dict(zip(map(label, node.args[1].value), node.args[2].value, strict=True))
+    values = _by_level(labels, [table.get(level, np.nan) for level in labels.levels])
+    if (unlisted := np.isnan(values) & ~missing(labels)).any():
+        names = dict.fromkeys(labels.levels[code] for code in labels.codes[unlisted][:50])
+        raise DataError(
+            f"{node.args[0].text} is {listed(names)} in {rows_named(frame.rows[unlisted])}, for "
+            "which recode() has no number."
+        )
+    return values
 
 
 def _lagged(values: Column, frame: Frame, lag: int) -> Column:

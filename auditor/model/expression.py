@@ -8,7 +8,16 @@ from dataclasses import dataclass
 from typing import Any
 
 from auditor.errors import ConfigError
-from auditor.model.functions import BASES, ELEMENTWISE, LAGGING, OPERATORS, OPTIONS, STATEFUL
+from auditor.model.functions import (
+    BASES,
+    ELEMENTWISE,
+    FILLING,
+    LAGGING,
+    OPERATORS,
+    OPTIONS,
+    RECODING,
+    STATEFUL,
+)
 from auditor.text import nearest
 
 MAX_LENGTH = 100_000
@@ -24,7 +33,7 @@ _SYMBOLS = {"^": "**", "&": " and ", "|": " or ", "!": " not ", "%": " in ", "\n
 _WORDS = {word: word for word in ("and", "or", "not", "in", "True", "False")}
 _WORDS |= {"TRUE": "True", "FALSE": "False", "true": "True", "false": "False"}
 _ALIASES = {"factor": "C", "as.factor": "C", "ln": "log", "standardize": "scale", "where": "ifelse"}
-_FUNCTIONS = {*ELEMENTWISE, *LAGGING, *STATEFUL, "C"}
+_FUNCTIONS = {*ELEMENTWISE, *LAGGING, *STATEFUL, *RECODING, "C"}
 
 
 @dataclass(frozen=True)
@@ -54,6 +63,14 @@ class Expression:
         return list(dict.fromkeys(node.value or node.text for node in nodes))
 
     @property
+    def required(self) -> list[str]:
+        """The inputs that a row may not lack."""
+        if self.op == "column" or self.op in LAGGING:
+            return self.inputs
+        arguments = self.args[self.op in FILLING :]
+        return list(dict.fromkeys(name for argument in arguments for name in argument.required))
+
+    @property
     def reach(self) -> int:
         """How many periods it looks back."""
         own = dict(self.options)["k"] if self.op in LAGGING else 0
@@ -76,6 +93,11 @@ def parse_expression(text: str, key: str) -> Expression:
     if len(text) > MAX_LENGTH:
         raise ConfigError(f"{key} is over {MAX_LENGTH:,} characters long.", key)
     return _Parser(text, key).parse()
+
+
+def _is_table(levels: Any, values: Any) -> bool:
+    lists = isinstance(levels, tuple) and isinstance(values, tuple) and len(levels) == len(values)
+    return lists and all(isinstance(value, int | float) for value in values)
 
 
 class _Parser:
@@ -159,7 +181,7 @@ class _Parser:
         if name not in _FUNCTIONS:
             hint = nearest(name, sorted(_FUNCTIONS))
             raise self.refuse(f"the function '{written}' is not allowed. {hint}")
-        arity = ELEMENTWISE[name][1] if name in ELEMENTWISE else 1
+        arity = ELEMENTWISE[name][1] if name in ELEMENTWISE else RECODING.get(name, 1)
         allowed = OPTIONS.get(name, {})
         if not arity <= len(node.args) <= arity + len(allowed):
             raise self.refuse(f"'{text}' has the wrong number of arguments.")
@@ -176,6 +198,8 @@ class _Parser:
         for inner in (inner for argument in args for inner in argument.walk()):
             if inner.op in (*BASES, "C") or (name in LAGGING and inner.op in STATEFUL):
                 raise self.refuse(f"in '{text}', {inner.op}() must be the outer function.")
+        if name == "recode" and not _is_table(args[1].value, args[2].value):
+            raise self.refuse(f"in '{text:.200}', list the levels, then as many numbers.")
         return Expression(name, text, args, options=tuple(options.items()))
 
     def literal(self, node: ast.expr) -> Any:

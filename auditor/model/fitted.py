@@ -15,6 +15,7 @@ from auditor.lazy import lazy
 from auditor.model.cases import Cases
 from auditor.model.dataset import COPY
 from auditor.model.design import Design
+from auditor.model.elsewhere import Replication, Stated
 from auditor.model.evaluate import numbers
 from auditor.model.families import Family
 from auditor.model.geometry import Geometry
@@ -33,6 +34,9 @@ class Need(Enum):
     DISTRIBUTION = "The model assumes no distribution for its errors."
     REFIT = "The model was fitted elsewhere, and no config can refit it."
     FORMULA = "The model is known only by its predictions, so it cannot be frozen."
+    COEFFICIENTS = "The model's coefficients are not known."
+    FOLDS = "The model cannot be refitted, so it cannot be cross-validated."
+    GIVEN = "It applies only to coefficients or predictions from another tool."
     TIME = "There is no time column; set data.time to run it."
     SEGMENTS = "No segments are named; set data.segments to run it."
     GLM = "It applies only to generalized linear models."
@@ -61,6 +65,8 @@ class Model:
     converged: bool = True
     last_step: Floats | None = None
     smear: tuple[Floats, Floats] | None = None
+    replication: Replication | None = None
+    stated: Stated | None = None  # takes the place of the covariance that the config names
 
     @property
     def df(self) -> int:

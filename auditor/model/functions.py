@@ -68,6 +68,7 @@ ELEMENTWISE: dict[str, tuple[Callable[..., Any], int]] = {
     "exp10": (special.exp10, 1),
     "asinh": (np.arcsinh, 1),
     "logit": (special.logit, 1),
+    "probit": (special.ndtri, 1),
     "boxcox": (special.boxcox, 2),
     "power": (_power, 2),
     "pmin": (np.minimum, 2),
@@ -84,6 +85,9 @@ ELEMENTWISE: dict[str, tuple[Callable[..., Any], int]] = {
 }
 
 LAGGING = ("lag", "diff")
+# These take labels as well as numbers. Each is given with its number of arguments.
+FILLING = {"fillna": 2, "isna": 1}  # a row that lacks their first argument is kept
+RECODING = FILLING | {"recode": 3}
 
 
 def _center(x: Floats, state: State) -> Floats:

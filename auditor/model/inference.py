@@ -129,6 +129,10 @@ class Inference:
     def covariance(self) -> Floats | None:
         """The covariance behind the reported intervals and p-values."""
         model, kind = self.model, self.plan.kind
+        if model.stated:
+            return model.stated.covariance
+        if Need.COVARIANCE in model.lacks:
+            return None
         if kind == "hac":
             own, pairs = self.sums.dependence
             return self._sandwich(own + pairs.total + pairs.total.T)
@@ -143,6 +147,8 @@ class Inference:
     def df(self) -> float:
         """As in statsmodels: Student's t for classical least squares, and otherwise normal."""
         model = self.model
+        if model.stated:
+            return model.stated.df
         exact = self.plan.kind == "classical" and model.family.linear and model.drift is None
         return model.df if exact else np.inf
 
@@ -159,7 +165,8 @@ class Inference:
             "G/(G-1) × (n-1)/(n-k)",
         }
         reference = "the normal distribution" if np.isinf(self.df) else f"t({self.df:,})"
-        return f"{kinds[self.plan.kind]}; 95% intervals and p-values from {reference}."
+        kind = self.model.stated.described if self.model.stated else kinds[self.plan.kind]
+        return f"{kind}; 95% intervals and p-values from {reference}."
 
     def errors(self, covariance: Floats | None) -> Floats:
         if covariance is None:
@@ -168,6 +175,8 @@ class Inference:
 
     @lazy
     def coefficients(self) -> dict[str, Coefficient]:
+        if Need.COEFFICIENTS in self.model.lacks:
+            return {}
         estimates, se = self.model.coefficients, self.errors(self.covariance)
         margin = special.stdtrit(self.df, 0.975) * se
         with np.errstate(all="ignore"):

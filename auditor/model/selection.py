@@ -115,7 +115,8 @@ class Selection:
             new = np.array([level not in known for level in values.levels] + [False])
             drop("unseen", f"{factor.text} has a level that the model never saw", new[values.codes])
         if self.with_previous and HAS_PREVIOUS not in frame.columns:
-            frame = _with_previous(frame, keep, self.required)
+            inputs = [name for _, node in variables.modelled for name in node.inputs]
+            frame = _with_previous(frame, keep, [*self.required, *inputs])
         keep[:lead] = False
         return frame[slice(lead, None) if keep[lead:].all() else np.flatnonzero(keep)], left_out
 

@@ -20,6 +20,7 @@ class Variables:
     filter: Expression | None = None
     exclusions: tuple[Expression | None, ...] = ()
     segments: tuple[str, ...] = ()
+    predictions: Expression | None = None
 
     @staticmethod
     def of(config: Config, names: Sequence[str]) -> "Variables":
@@ -38,7 +39,7 @@ class Variables:
         data, model = config.data, config.model
         if model.formula is None:
             raise ConfigError("model.formula is required, as in 'formula: y ~ x1 + x2'.", "model")
-        keys = ("weights", "offset", "trials", "frequencies")
+        keys = ("weights", "offset", "trials", "frequencies", "predictions")
         roles = {key: parsed(getattr(model, key), f"model.{key}") for key in keys}
         taken = {data.id, data.time, data.group, *(getattr(model, key) for key in keys)}
         taken |= set(roles["offset"].columns if roles["offset"] else ())

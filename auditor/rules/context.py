@@ -9,6 +9,7 @@ from auditor.config import Config
 from auditor.config.model import Purpose
 from auditor.data import Clock
 from auditor.engine.serial import predecessors
+from auditor.engine.summaries import Top
 from auditor.lazy import lazy
 from auditor.model.crossfit import cross_fitted
 from auditor.model.evaluate import numbers
@@ -67,6 +68,7 @@ class Context:
     survey: Survey
     clock: Clock | None
     holdout: Block | None = None  # sampled in the same way
+    worst_misses: Top | None = field(default=None, init=False)  # of all rows, for `charts`
     inference: Inference = field(init=False)  # there for `judge`, not yet for `prepare`
 
     @property
@@ -85,6 +87,7 @@ class Context:
     def lacks(self, need: Need) -> str | None:
         """The reason why a need is not met, if it is not."""
         absent = {Need.TIME: self.clock is None, Need.SEGMENTS: not self.config.data.segments}
+        absent[Need.GIVEN] = self.model.replication is None
         return need.value if absent.get(need) else self.model.lacks.get(need)
 
     @lazy

@@ -2,6 +2,8 @@ import numpy as np
 from scipy.special import fdtrc
 
 from auditor.arrays import Floats
+from auditor.describe.serial import backtest_charts
+from auditor.model.crossfit import why_not_cross_fitted
 from auditor.model.fitted import Need
 from auditor.results import Figure, Finding, Status
 from auditor.rules.base import Size, Weighed, limits, option
@@ -37,6 +39,8 @@ class Generalization(Weighed):
     cost_under: Size = option(1.0, "The cost of predicting one unit too low.")
     max_cost: Size | None = option(None, "A limit on the mean cost for each held-out row.")
 
+    charts = staticmethod(backtest_charts)
+
     def judge(self, summary: None, context: Context) -> Finding:
         sample, model = context.sample, context.model
         if (held := context.holdout) is not None:
@@ -44,6 +48,8 @@ class Generalization(Weighed):
             where = f"On {count(len(held), 'held-out row')}"
         elif len(sample) < 2 * 5:
             return Finding(Status.SKIP, "There are too few rows to hold any out.")
+        elif reason := why_not_cross_fitted(sample, context.survey.n, context.config.model):
+            return Finding(Status.SKIP, reason)
         else:
             misses = sample.observed - context.cross_predicted
             naive = naive_misses(context)

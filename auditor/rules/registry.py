@@ -19,6 +19,7 @@ from auditor.text import nearest
 # distorts what comes later. Other rules follow, by name.
 ORDER = [
     "data_quality",
+    "replication",
     "separation",
     "specification",
     "influence",
@@ -57,7 +58,7 @@ def installed() -> dict[str, type[Rule]]:
 
 def _broken(message: str) -> type[Rule]:
     class Broken(Rule):
-        __doc__ = message
+        __doc__ = unloadable = message
         __pydantic_config__ = {"extra": "ignore"}  # noqa: RUF012
 
         def judge(self, summary: None, context: Context) -> Finding:

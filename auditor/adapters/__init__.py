@@ -1,0 +1,1 @@
+"""Models that were fitted elsewhere: fitted objects, sheets of coefficients and predictions."""
