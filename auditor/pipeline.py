@@ -2,6 +2,7 @@
 
 import os
 import shlex
+from functools import partial
 from typing import Any
 
 from auditor.assess import assess
@@ -56,7 +57,30 @@ def run(
         return Audit(concluded(record, checked, imposed, earlier and earlier.record, only_worse))
 
 
-def check(data: Any, formula: str | None = None, *, config: ConfigLike | None = None) -> Audit:
-    """Audit a formula on a DataFrame or a file, with the defaults or the given config."""
-    settings = Settings.load(config)
-    return run(settings.changed({"model": {"formula": formula}}) if formula else settings, data)
+def check(
+    subject: Any,
+    formula: str | None = None,
+    *,
+    X: Any = None,
+    y: Any = None,
+    sample_weight: Any = None,
+    config: ConfigLike | None = None,
+    policy: ConfigLike | None = None,
+) -> Audit:
+    """Audit a formula on a DataFrame or a file, a statsmodels result, or a scikit-learn estimator.
+
+    An estimator needs the `X`, `y` and any `sample_weight` that it was fitted with.
+    """
+    from auditor.adapters.fitted import audited, is_fitted_object
+
+    settings, arrays = Settings.load(config), {"X": X, "y": y, "sample_weight": sample_weight}
+    if is_fitted_object(subject):
+        if formula is not None:
+            raise ConfigError("A fitted model takes no formula. Give its data as X= and y=.")
+        command = f"auditor.check({type(subject).__name__})"
+        return audited(subject, arrays, settings, partial(run, policy=policy, command=command))
+    if any(values is not None for values in arrays.values()):
+        raise ConfigError("X=, y= and sample_weight= go with a fitted scikit-learn estimator.")
+    if formula is not None:
+        settings = settings.changed({"model": {"formula": formula}})
+    return run(settings, subject, policy=policy)
