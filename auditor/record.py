@@ -11,7 +11,9 @@ from importlib.metadata import version
 from typing import Any
 
 from auditor.assess import Assessment
+from auditor.assets import assets_of, check_comments
 from auditor.config import Config
+from auditor.describe import charted, charts_after, overview_of
 from auditor.errors import ConfigError
 from auditor.gate import decide
 from auditor.heads import heads_of
@@ -22,6 +24,7 @@ from auditor.results import (
     Finding,
     Json,
     ModelSummary,
+    Prescription,
     Provenance,
     Record,
     plain,
@@ -37,7 +40,8 @@ def record_of(
     assessment: Assessment, rules: dict[str, Rule], advice: Advice, command: str
 ) -> Record:
     config = assessment.context.config
-    findings = [_explained(finding, assessment) for finding in advice.findings.values()]
+    check_comments(config.report, list(installed()))
+    findings = [_explained(charted(assessment, f), assessment) for f in advice.findings.values()]
     decision = decide(findings, config.gate)
     resolved = _resolved(config, rules)
     defaults = Config().model_dump(mode="json", by_alias=True)
@@ -52,7 +56,7 @@ def record_of(
         decided=decision.decided,
         status=worst(*(finding.status for finding in findings)),
         cause=advice.cause,
-        prescription=advice.prescription,
+        prescription=_illustrated(advice, findings),
         remedies_note=advice.note,
         challengers=advice.challengers,
         decision=decision.sentence,
@@ -63,6 +67,8 @@ def record_of(
         heads=heads_of(findings),
         config=resolved,
         changed_defaults=_differences(resolved, defaults),
+        overview=overview_of(assessment),
+        assets=assets_of(config.report),
         provenance=Provenance(_now(), command, _digest(resolved), _versions()),
     )
 
@@ -80,6 +86,13 @@ def _explained(finding: Finding, assessment: Assessment) -> Finding:
         row_ids={str(row): name for row, name in ids.items()},
         clues=None,
     )
+
+
+def _illustrated(advice: Advice, findings: list[Finding]) -> Prescription | None:
+    cause = next((finding for finding in findings if finding.rule == advice.cause), None)
+    if not (advice.prescription and advice.cured and advice.cured.assessment and cause):
+        return advice.prescription
+    return replace(advice.prescription, charts=charts_after(cause, advice.cured.assessment))
 
 
 def _model_summary(assessment: Assessment) -> ModelSummary:

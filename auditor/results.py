@@ -160,6 +160,48 @@ class DataSummary:
 
 
 @dataclass
+class ColumnSummary:
+    """`low` and `high` are of all rows used; the other figures of numbers are of the sample."""
+
+    name: str
+    role: str
+    kind: str
+    label: str
+    unit: str
+    mean: float | None = None
+    sd: float | None = None
+    median: float | None = None
+    low: float | None = None
+    high: float | None = None
+    usual_low: float | None = None  # the 1st percentile
+    usual_high: float | None = None  # the 99th
+    distinct: int | None = None  # of a category, its number of levels
+    shares: dict[str, float] = field(default_factory=dict)  # of its commonest levels
+
+
+@dataclass
+class Overview:
+    """The model and its data, described for a reader."""
+
+    equation: str = ""
+    event: str = ""  # what a binomial model gives the chance of
+    ratio: str = ""  # the name of a coefficient's exponential, such as "Odds ratio"
+    readings: dict[str, str] = field(default_factory=dict)  # each coefficient in plain words
+    leading: list[str] = field(default_factory=list)  # the slopes, largest effect first
+    columns: list[ColumnSummary] = field(default_factory=list)
+    model_charts: list[Chart] = field(default_factory=list)
+    data_charts: list[Chart] = field(default_factory=list)
+
+
+@dataclass
+class Assets:
+    """The files that the `report` keys name, so that a stored result renders alone."""
+
+    logo: str = ""  # a data URI
+    templates: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass
 class Provenance:
     created: str
     command: str
@@ -271,6 +313,8 @@ class Record:
     heads: dict[str, list[str]] = field(default_factory=dict)  # of validation, with their rules
     config: Json = field(default_factory=dict)  # resolved, defaults included
     changed_defaults: list[str] = field(default_factory=list)  # dotted keys
+    overview: Overview = field(default_factory=Overview)
+    assets: Assets = field(default_factory=Assets)
     provenance: Provenance
 
     @property

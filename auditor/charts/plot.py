@@ -71,12 +71,15 @@ class Plot:
         """Set `rows` if its vertices are single rows, so that `report.rows: false` can hide them."""
         return self.add("line", role, x, y, name=name, rows=rows)
 
-    def smooth(self, x: ArrayLike, y: ArrayLike, name: str = "Smoother") -> Self:
+    def smooth(
+        self, x: ArrayLike, y: ArrayLike, name: str = "Smoother", frames: bool = False
+    ) -> Self:
+        """The axes stretch to hold it only with `frames`."""
         x, y = np.asarray(x, float), np.asarray(y, float)
         known = np.isfinite(x + y)
         if np.count_nonzero(known) < 10:
             return self
-        return self.add("line", "fit", *smoothed(x[known], y[known]), frames=False, name=name)
+        return self.add("line", "fit", *smoothed(x[known], y[known]), frames=frames, name=name)
 
     def band(self, x: ArrayLike, low: ArrayLike, high: ArrayLike, name: str = "") -> Self:
         return self.add("band", "reference", x, low, high, name=name)

@@ -6,6 +6,7 @@ from pydantic import PositiveInt
 from scipy.special import chdtrc, ndtr, ndtri
 
 from auditor.arrays import Floats, Ints
+from auditor.describe.serial import autocorrelation_charts
 from auditor.engine.serial import Pairs, bartlett_products, lagged_products, predecessors
 from auditor.model.fitted import Block, Need
 from auditor.model.inference import usual_lags
@@ -50,6 +51,7 @@ class Autocorrelation(Weighed):
         "standard errors."
     )
     needs = (Need.RESIDUALS,)
+    charts = staticmethod(autocorrelation_charts)
 
     warn: Share = option(0.15, "The correlation. Here standard errors can be 14% too small.")
     fail: Share = option(0.3, "Here they can be 27% too small.")

@@ -6,6 +6,7 @@ from typing import Annotated, Any, ClassVar, Self, TypeVar, dataclass_transform
 
 from pydantic import ConfigDict, Field
 
+from auditor.charts import Chart
 from auditor.model.fitted import Block, Need
 from auditor.results import Finding, Status
 from auditor.rules.context import Context
@@ -50,8 +51,8 @@ class Rule:
     def judge(self, summary: Any, context: Context) -> Finding:
         raise NotImplementedError("A rule must define judge().")
 
-    def charts(self, finding: Finding, context: Context) -> list[Any]:
-        """The charts that show the evidence."""
+    def charts(self, finding: Finding, context: Context) -> list[Chart]:
+        """The charts that show the evidence, the clearest first."""
         return []
 
     def prepared(self, context: Context) -> Self:

@@ -2,6 +2,7 @@ import numpy as np
 from scipy.special import chdtrc, expit, logit
 
 from auditor.arrays import Floats
+from auditor.describe.outcomes import calibration_charts
 from auditor.engine.summaries import Groups
 from auditor.model.fitted import Block, Need
 from auditor.results import Figure, Finding, Status
@@ -27,6 +28,7 @@ class Calibration(Weighed):
     )
     advice = "Add the missing curve or interaction, change the link, or recalibrate."
     needs = (Need.PROBABILITIES,)
+    charts = staticmethod(calibration_charts)
 
     warn: Share = option(0.08, "The typical gap over the overall rate: 4 points at a rate of 50%.")
     fail: Share = option(0.15, "7.5 points at a rate of 50%, or 0.3 points at 2%.")

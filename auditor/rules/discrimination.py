@@ -1,5 +1,6 @@
 import numpy as np
 
+from auditor.describe.outcomes import discrimination_charts
 from auditor.engine.summaries import Groups
 from auditor.model.fitted import Block, Need
 from auditor.results import Figure, Finding, Status
@@ -24,6 +25,7 @@ class Discrimination(Rule):
     )
     advice = "Look for stronger predictors, or add the curves and interactions that are missing."
     needs = (Need.PROBABILITIES,)
+    charts = staticmethod(discrimination_charts)
 
     min_auc: Share | None = option(None, "The least area under the ROC curve; 0.5 is a coin toss.")
     min_gini: Share | None = option(None, "The least Gini coefficient, which is 2 AUC - 1.")

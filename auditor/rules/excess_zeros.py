@@ -2,6 +2,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from auditor.arrays import Floats
+from auditor.describe.outcomes import rootogram_charts
 from auditor.model.fitted import Block, Need
 from auditor.results import Figure, Finding
 from auditor.rules.base import Share, Weighed, limits, option
@@ -25,6 +26,7 @@ class ExcessZeros(Weighed):
         "Use the negative binomial family, or model whether there is any count apart from its size."
     )
     needs = (Need.COUNTS,)
+    charts = staticmethod(rootogram_charts)
 
     warn: Share = option(
         0.02, "Excess zeros as a share of rows: the chance of none is 2 points off."

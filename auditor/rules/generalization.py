@@ -28,6 +28,7 @@ class Generalization(Weighed):
     )
     advice = "Drop or shrink weak terms, look for better predictors, or refit on recent data."
     needs = (Need.RESIDUALS,)
+    charts = staticmethod(backtest_charts)
     uses_sample = True
 
     warn: Size = option(1.25, "Held-out over fitted error. Here 95% intervals cover 88%.")
@@ -38,8 +39,6 @@ class Generalization(Weighed):
     cost_over: Size = option(1.0, "The cost of predicting one unit too high.")
     cost_under: Size = option(1.0, "The cost of predicting one unit too low.")
     max_cost: Size | None = option(None, "A limit on the mean cost for each held-out row.")
-
-    charts = staticmethod(backtest_charts)
 
     def judge(self, summary: None, context: Context) -> Finding:
         sample, model = context.sample, context.model

@@ -3,6 +3,7 @@ from typing import Literal
 import numpy as np
 from scipy.special import chdtrc, ndtr, ndtri
 
+from auditor.describe.residuals import homoscedasticity_charts
 from auditor.model.fitted import Block, Need
 from auditor.results import Figure, Finding, Status, worst
 from auditor.rules import variance_tests
@@ -44,6 +45,7 @@ class Homoscedasticity(Weighed):
         "standard errors."
     )
     needs = (Need.RESIDUALS,)
+    charts = staticmethod(homoscedasticity_charts)
     uses_sample = True
 
     warn: Size = option(1.5, "Widest over narrowest spread. Here 95% intervals cover about 90%.")

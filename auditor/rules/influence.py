@@ -4,6 +4,7 @@ import numpy as np
 from scipy.special import ndtr, stdtr
 
 from auditor.arrays import Ints, Mask
+from auditor.describe.rows import influence_charts
 from auditor.engine.summaries import Top
 from auditor.model.estimators.screen import Screen, screen
 from auditor.model.fitted import LEVERAGE_ONE, Block, Need
@@ -64,6 +65,7 @@ class Influence(Weighed):
         "regression."
     )
     needs = (Need.RESIDUALS, Need.LEVERAGE)
+    charts = staticmethod(influence_charts)
 
     doubt_warn: Share = option(
         0.02, "Higher than in other rules, since checking a named row costs little."

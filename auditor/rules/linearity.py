@@ -4,6 +4,7 @@ import numpy as np
 from scipy.special import fdtrc, ndtri
 
 from auditor.arrays import Floats
+from auditor.describe.residuals import linearity_charts
 from auditor.model.fitted import Block, Need
 from auditor.results import Figure, Finding, Status, worst
 from auditor.rules.base import Share, Size, Weighed, limits, option
@@ -40,6 +41,7 @@ class Linearity(Weighed):
         "Transform the predictor or the response, or add a polynomial, a spline or the interaction."
     )
     needs = (Need.RESIDUALS,)
+    charts = staticmethod(linearity_charts)
     uses_sample = True
 
     warn: Share = option(0.02, "Share of residual variance. Fixing less cuts errors by under 1%.")

@@ -2,6 +2,8 @@ from collections import defaultdict
 
 import numpy as np
 
+from auditor.charts import Chart
+from auditor.describe.tangles import multicollinearity_charts
 from auditor.model.design import Term
 from auditor.model.fitted import Need
 from auditor.model.geometry import Geometry
@@ -39,6 +41,9 @@ class Multicollinearity(Rule):
     warn: Size = option(5.0, "The VIF. Here a standard error is 2.2 times what it could be.")
     fail: Size = option(10.0, "Here it is 3.2 times; this is the limit that reviewers know.")
     correlation: Share = option(0.9, "Pairs beyond this are named; alone it gives a VIF over 5.")
+
+    def charts(self, finding: Finding, context: Context) -> list[Chart]:
+        return multicollinearity_charts(finding, context, self.warn, self.fail)
 
     def judge(self, summary: None, context: Context) -> Finding:
         design, geometry = context.model.design, context.model.geometry

@@ -3,6 +3,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import chdtrc, ndtri
 
+from auditor.describe.residuals import normality_charts
 from auditor.arrays import Floats
 from auditor.engine.hashing import thinned
 from auditor.engine.summaries import Moments
@@ -43,6 +44,7 @@ class Normality(Weighed):
     )
     advice = "Transform the response, choose a better-suited family, or use robust regression."
     needs = (Need.RESIDUALS, Need.DISTRIBUTION)
+    charts = staticmethod(normality_charts)
     uses_sample = True
 
     warn: dict[Share, Share] = option(

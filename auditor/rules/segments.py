@@ -2,6 +2,7 @@ import numpy as np
 from scipy.special import fdtrc, stdtr
 
 from auditor.data import Coded
+from auditor.describe.rows import segments_charts
 from auditor.engine.summaries import Groups
 from auditor.model.evaluate import label
 from auditor.model.fitted import Block, Need
@@ -29,6 +30,7 @@ class Segments(Weighed):
     )
     advice = "Add the column to the formula, or give the segment a model of its own."
     needs = (Need.RESIDUALS, Need.SEGMENTS)
+    charts = staticmethod(segments_charts)
 
     warn: Size = option(0.25, "Bias over the errors' spread. Here 60% of misses fall on one side.")
     fail: Size = option(0.5, "Here 69% do.")

@@ -2,6 +2,7 @@ import numpy as np
 from scipy.special import fdtrc, kolmogorov
 
 from auditor.arrays import Floats, Ints
+from auditor.describe.serial import stability_charts
 from auditor.engine.serial import lagged_products
 from auditor.model.fitted import Need
 from auditor.results import Figure, Finding, Status
@@ -26,6 +27,7 @@ class Stability(Weighed):
     )
     advice = "Find what changed at that date; add a term for it, or fit to the later rows."
     needs = (Need.RESIDUALS, Need.TIME)
+    charts = staticmethod(stability_charts)
     uses_sample = True
 
     warn: Share = option(0.03, "Share of residual variance: a step of a third of the error spread.")

@@ -1,6 +1,7 @@
 import numpy as np
 
 from auditor.arrays import Floats
+from auditor.describe.serial import stationarity_charts
 from auditor.model.fitted import Need
 from auditor.results import Figure, Finding, Status
 from auditor.rules.base import Rule, Share, option
@@ -26,6 +27,7 @@ class Stationarity(Rule):
     )
     advice = "Model the changes with diff(), or add lags of the response and the predictors."
     needs = (Need.RESIDUALS, Need.TIME)
+    charts = staticmethod(stationarity_charts)
     uses_sample = True
 
     persistence: Share = option(
