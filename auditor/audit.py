@@ -15,6 +15,13 @@ from auditor.results import FORMAT, Finding, Json, Record, Status, plain
 class Audit:
     record: Record
 
+    def __post_init__(self) -> None:
+        # Here, so that no output and no caller ever sees the rows.
+        if not self.record.config.get("report", {}).get("rows", True):
+            from auditor.privacy import withheld
+
+            object.__setattr__(self, "record", withheld(self.record))
+
     @staticmethod
     def read(path: str | os.PathLike[str]) -> "Audit":
         """Open a stored audit.json."""
@@ -64,6 +71,12 @@ class Audit:
         return write(
             self.record, Path(out or settings["out"]), list(formats or settings["formats"])
         )
+
+    def _repr_html_(self) -> str:
+        """For notebooks: the report, in a frame that keeps its style from the page's."""
+        from auditor.report.html import framed
+
+        return framed(self.record)
 
     def __repr__(self) -> str:
         return f"<Audit of {self.record.name}: {self.record.decision}>"

@@ -8,11 +8,11 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cache
 from importlib.metadata import version
-from typing import Any
 
 from auditor.assess import Assessment
 from auditor.assets import assets_of, check_comments
 from auditor.config import Config
+from auditor.config.differences import differences
 from auditor.describe import charted, charts_after, overview_of
 from auditor.errors import ConfigError
 from auditor.gate import decide
@@ -66,7 +66,7 @@ def record_of(
         disabled=[name for name in installed() if name not in rules],
         heads=heads_of(findings),
         config=resolved,
-        changed_defaults=_differences(resolved, defaults),
+        changed_defaults=differences(resolved, defaults),
         overview=overview_of(assessment),
         assets=assets_of(config.report),
         provenance=Provenance(_now(), command, _digest(resolved), _versions()),
@@ -147,15 +147,6 @@ def _resolved(config: Config, rules: dict[str, Rule]) -> Json:
         for name, rule in rules.items()
     }
     return config.model_dump(mode="json", by_alias=True, exclude={"rules"}) | {"rules": options}
-
-
-def _differences(given: Any, default: Any, key: str = "") -> list[str]:
-    if not (
-        isinstance(given, dict) and isinstance(default, dict) and given.keys() <= default.keys()
-    ):
-        return [key] * (given != default)
-    prefix = f"{key}." * bool(key)
-    return [each for k in given for each in _differences(given[k], default[k], prefix + k)]
 
 
 def _digest(config: Json) -> str:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from auditor.arrays import Floats
 from auditor.charts.shapes import Axis, AxisKind, Chart, Layer, Mark, Panel, Role
-from auditor.charts.summaries import density, rounded_outward, run_means, smoothed
+from auditor.charts.summaries import RUNS, density, rounded_outward, run_means, smoothed
 from auditor.text import number
 
 MOST_POINTS = 2_000  # beyond this, points become a density
@@ -79,7 +79,8 @@ class Plot:
         known = np.isfinite(x + y)
         if np.count_nonzero(known) < 10:
             return self
-        return self.add("line", "fit", *smoothed(x[known], y[known]), frames=frames, name=name)
+        few = bool(np.count_nonzero(known) < 3 * RUNS)  # then its vertices lie at single rows
+        return self.add("line", "fit", *smoothed(x[known], y[known]), frames=frames, name=name, rows=few)
 
     def band(self, x: ArrayLike, low: ArrayLike, high: ArrayLike, name: str = "") -> Self:
         return self.add("band", "reference", x, low, high, name=name)
@@ -96,7 +97,8 @@ class Plot:
         if not len(values):
             return self
         bins = int(np.clip(2 * len(values) ** (1 / 3), 5, 50))
-        heights, edges = np.histogram(values, bins, density=True)
+        span = rounded_outward(values.min(), values.max(), 2 * bins)
+        heights, edges = np.histogram(values, bins, span, density=True)
         return self.columns((edges[1:] + edges[:-1]) / 2, heights, name=name)
 
     def level(self, y: float, role: Role = "reference", name: str = "") -> Self:

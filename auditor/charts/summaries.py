@@ -8,6 +8,7 @@ from auditor.arrays import Floats, Mask
 from auditor.charts.shapes import Axis
 
 FEW_VALUES = 12
+RUNS = 60
 SPAN = 0.5
 
 
@@ -51,7 +52,7 @@ def smoothed(x: Floats, y: Floats) -> tuple[Floats, Floats]:
     starts = np.flatnonzero(np.r_[True, x[1:] > x[:-1]])
     if len(starts) > FEW_VALUES:
         # Equal values stay in one run, so the order of ties changes nothing.
-        wanted = np.arange(runs := min(len(x), 60)) * len(x) // runs
+        wanted = np.arange(runs := min(len(x), RUNS)) * len(x) // runs
         starts = starts[np.unique(np.searchsorted(starts, wanted, side="right") - 1)]
     counts = np.diff(np.r_[starts, len(x)])
     x, y = np.add.reduceat(x, starts) / counts, np.add.reduceat(y, starts) / counts
