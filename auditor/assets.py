@@ -57,7 +57,9 @@ def _logo(path: Path) -> str:
             content = copy.getvalue()
     except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
         raise ConfigError(f"{key}: {path} is not a PNG, JPEG or SVG image.", key) from error
-    return f"data:image/{'svg+xml' if vector else 'png'};base64,{base64.b64encode(content).decode()}"
+    return (
+        f"data:image/{'svg+xml' if vector else 'png'};base64,{base64.b64encode(content).decode()}"
+    )
 
 
 def _templates(folder: Path) -> dict[str, str]:

@@ -19,7 +19,9 @@ _ROWS = re.compile(
     r"(?: and (?:(?P<more>[\d,]+) more|(?P<last>\d+)))?(?![\d%]|\.\d)"
 )
 _QUOTED_CELL = re.compile(r"(?<=', )'[^']*'(?= was read)")
-_CHOOSES_ROWS = re.compile(r"""(?:'(?=data)|(?<= ))(data(?:\.exclude|\.filter)?=).*?(?= --|$)""", re.S)
+_CHOOSES_ROWS = re.compile(
+    r"""(?:'(?=data)|(?<= ))(data(?:\.exclude|\.filter)?=).*?(?= --|$)""", re.S
+)
 # Our own vocabulary, and what describes the model, where "row 1" can only name a column or level.
 _UNTOUCHED = frozenset(
     "assets blocking breaks cause changed_defaults coefficients color created cures direction "
@@ -38,7 +40,10 @@ def withheld(record: Record) -> Record:
     secrets = {name for name in ids if len(name) > (3 if name.replace(".", "").isdigit() else 1)}
     secrets |= {each["where"] for each in exclusions if each.get("where")}
     if data.get("id") and data["id"] in (data.get("filter") or ""):
-        secrets |= {data["filter"], *(e.reason[4:] for e in record.data.left_out if e.kind == "filter")}
+        secrets |= {
+            data["filter"],
+            *(e.reason[4:] for e in record.data.left_out if e.kind == "filter"),
+        }
     words = "|".join(map(re.escape, sorted(secrets - {WITHHELD}, key=len, reverse=True)))
     scrubber = _Scrubber(
         re.compile(rf" By {re.escape(data.get('id') or '')}, row \d+ is .*", re.S),
@@ -55,7 +60,9 @@ class _Scrubber:
     def scrubbed(self, value: Any, key: str = "") -> Any:
         if key in _UNTOUCHED or isinstance(value, Enum):
             return value
-        if isinstance(value, list | tuple) and (key in ("rows", "ids") or key.endswith(("_rows", "_ids"))):
+        if isinstance(value, list | tuple) and (
+            key in ("rows", "ids") or key.endswith(("_rows", "_ids"))
+        ):
             return []
         if key == "row_ids":
             return {}

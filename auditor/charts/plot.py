@@ -80,7 +80,9 @@ class Plot:
         if np.count_nonzero(known) < 10:
             return self
         few = bool(np.count_nonzero(known) < 3 * RUNS)  # then its vertices lie at single rows
-        return self.add("line", "fit", *smoothed(x[known], y[known]), frames=frames, name=name, rows=few)
+        return self.add(
+            "line", "fit", *smoothed(x[known], y[known]), frames=frames, name=name, rows=few
+        )
 
     def band(self, x: ArrayLike, low: ArrayLike, high: ArrayLike, name: str = "") -> Self:
         return self.add("band", "reference", x, low, high, name=name)

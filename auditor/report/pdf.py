@@ -27,12 +27,16 @@ def render(record: Record, html: str, stored: str) -> bytes:
         modified=created,
         relationship="Source",
     )
+    return paged(html, pdf_variant="pdf/a-3b", attachments=[attachment])
+
+
+def paged(html: str, **options: object) -> bytes:
+    """It opens no file and no URL, whatever the page asks for."""
+    weasyprint = _weasyprint()
     only_embedded = weasyprint.URLFetcher(allowed_protocols={"data"})
-    return weasyprint.HTML(string=html, url_fetcher=only_embedded).write_pdf(
-        pdf_variant="pdf/a-3b",
-        pdf_identifier=hashlib.sha256(stored.encode()).hexdigest()[:32].encode(),
-        attachments=[attachment],
-    )
+    identifier = hashlib.sha256(html.encode()).hexdigest()[:32].encode()
+    document = weasyprint.HTML(string=html, url_fetcher=only_embedded)
+    return document.write_pdf(pdf_identifier=identifier, **options)
 
 
 def _weasyprint() -> ModuleType:
