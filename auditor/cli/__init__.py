@@ -6,12 +6,23 @@ import sys
 import traceback
 from collections.abc import Sequence
 
-from auditor.cli import audit, compare, fix, history, render, rules, terminal, validate
+from auditor.cli import (
+    audit,
+    compare,
+    fix,
+    history,
+    init,
+    render,
+    rules,
+    schema,
+    terminal,
+    validate,
+)
 from auditor.errors import AuditError
 
 NO_DECISION = 2
 
-COMMANDS = (audit, fix, validate, compare, history, render, rules)
+COMMANDS = (init, audit, fix, validate, compare, history, render, rules, schema)
 
 
 def parser() -> argparse.ArgumentParser:

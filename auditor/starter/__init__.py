@@ -1,0 +1,1 @@
+"""A first config for a data file, as `auditor init` writes it."""
