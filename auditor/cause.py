@@ -4,9 +4,15 @@ One fault trips several rules. A finding follows from another when repairing the
 When each repair clears the other, the rules' order decides.
 """
 
+from collections import Counter
 from collections.abc import Callable, Mapping
+from functools import cache
 
 from auditor.results import Finding, Status
+
+EASED, CLEARED = 1, 2
+# These read the data and the formula, not the residuals, so only bad rows can mislead them.
+SELF_EVIDENT = ("data_quality", "specification", "multicollinearity")
 
 # Given a rule, the statuses of all rules after each way of repairing its fault.
 Repairs = Callable[[str], list[Mapping[str, Status]]]
@@ -16,59 +22,56 @@ def trace(findings: Mapping[str, Finding], repairs: Repairs) -> dict[str, str]:
     """For each finding that follows from another, the one that it follows from."""
     flagged = [name for name, finding in findings.items() if finding.status.flagged]
     flagged.sort(key=lambda name: -findings[name].status.severity)
-    known: dict[str, set[str]] = {}
-
-    def cleared_by(name: str) -> set[str]:
-        if name not in known:
-            known[name] = _cleared(name, findings, repairs(name))
-        return known[name]
-
+    relief = cache(lambda name: _relief(name, findings, repairs(name)))
     follows: dict[str, str] = {}
-    for name in flagged if len(flagged) > 1 else ():
-        if name in follows:
+    for name in flagged:
+        rivals = [other for other in flagged if other != name and other not in follows]
+        if name in follows or not rivals:
             continue
-        rivals = [r for r in flagged if r != name and r not in follows]
-        own = cleared_by(name) if rivals else set()
-        deeper = (r for r in rivals if r not in own and findings[r].status is findings[name].status)
-        root = next((r for r in deeper if name in cleared_by(r)), None)
-        if root is None and _is_a_tail(name, findings, own) and "normality" not in follows:
-            root = "normality"
-        if root is None:
-            follows |= {
-                other: name for other in rivals if other in own and other not in follows.values()
-            }
+        own = relief(name)
+        deeper = [
+            other
+            for other in rivals
+            if findings[other].status is findings[name].status and own[other] < CLEARED
+            if relief(other)[name] > own[other]
+        ]
+        if "normality" in rivals and _is_a_tail(name, findings, own):
+            deeper.append("normality")
+        if deeper:
+            follows = {k: deeper[0] if v == name else v for k, v in follows.items()}
+            follows[name] = deeper[0]
         else:
-            follows = {k: root if v == name else v for k, v in follows.items()} | {name: root}
+            follows |= {r: name for r in rivals if own[r] and r not in follows.values()}
     return follows
 
 
-def _cleared(
+def _relief(
     name: str, findings: Mapping[str, Finding], after: list[Mapping[str, Status]]
-) -> set[str]:
-    """The findings, none worse than this one, that its most telling repair makes milder."""
-    best: set[str] = set()
+) -> Counter[str]:
+    """What this finding's most telling repair does for each finding that is no worse than it."""
+    best: Counter[str] = Counter()
     for statuses in after:
-        milder = {
-            other
-            for other, finding in findings.items()
-            if finding.status.flagged and finding.status.severity <= findings[name].status.severity
-            if Status.PASS.severity
-            <= statuses.get(other, Status.SKIP).severity
-            < finding.status.severity
-        }
-        if name in milder and len(milder) > len(best):
-            best = milder
-    return best - {name}
+        relief = Counter[str]()
+        for other, finding in findings.items():
+            if other in SELF_EVIDENT and name not in (other, "influence"):
+                continue
+            status = statuses.get(other, Status.SKIP)
+            if (
+                Status.PASS.severity
+                <= status.severity
+                < finding.status.severity
+                <= findings[name].status.severity
+            ):
+                relief[other] = CLEARED if status is Status.PASS else EASED
+        if relief[name] and relief.total() > best.total():
+            best = relief
+    return best
 
 
-def _is_a_tail(name: str, findings: Mapping[str, Finding], cleared: set[str]) -> bool:
+def _is_a_tail(name: str, findings: Mapping[str, Finding], relief: Counter[str]) -> bool:
     """Rows that pull only a little are the tail of a non-normal distribution, not its cause."""
-    if name != "influence" or "normality" not in findings:
-        return False
-    influence, normality = findings[name], findings["normality"]
-    many = influence.metrics.get("stray_rows", 0) > 2
-    mild = influence.status is Status.WARN and normality.status.flagged
-    return mild and (many or "normality" not in cleared)
+    mild = name == "influence" and findings[name].status is Status.WARN
+    return mild and (findings[name].metrics.get("stray_rows", 0) > 2 or not relief["normality"])
 
 
 def first_cause(findings: Mapping[str, Finding]) -> str | None:

@@ -33,7 +33,7 @@ Coding = tuple[
 ]  # factors, each with whether its first column is dropped
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Term:
     name: str
     factors: Product

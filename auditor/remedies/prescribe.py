@@ -1,5 +1,6 @@
 """The search for the simplest change, or short chain of changes, that clears the gate."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -68,8 +69,14 @@ class Search:
 
     def price(self, outcome: Outcome) -> float:
         warnings = sum(finding.status.flagged for finding in outcome.findings.values())
-        change = self.lab.error(outcome)[1]
-        error = 0 if change is None else change / min(1 + change, 1) / ERROR_PER_COST
+        # A model that reads earlier outcomes forecasts better only by answering another question.
+        reaches = [
+            each.assessment.fit.dataset.selection.lags
+            for each in (outcome, self.lab.start)
+            if each.assessment
+        ]
+        change = self.lab.error(outcome)[1] if len(reaches[0]) <= len(reaches[1]) else None
+        error = 0 if change is None else math.log(max(1 + change, 1e-9)) / ERROR_PER_COST
         return sum(proposal.cost for proposal, _ in outcome.chain) + WARNING_COST * warnings + error
 
     def recorded(self, outcome: Outcome) -> Trial:

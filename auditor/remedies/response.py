@@ -10,6 +10,7 @@ from auditor.remedies.base import Proposal, Proposer, expression, with_formula
 from auditor.results import Finding
 from auditor.rules import Context
 
+FEW_VALUES = 11
 POWERS = np.arange(-2, 2.01, 0.25)
 
 
@@ -48,6 +49,8 @@ class TransformResponse(Proposer):
         model, least = context.model, _least(context)
         if not model.family.linear or least < 0 or model.design.variables.offset:
             return
+        if len(np.unique(context.sample.y)) <= FEW_VALUES and least > 0:
+            return  # no transform turns a rating scale into a measurement
         power = best_power(context)
         if power < 0.75:
             yield _transformed(context, "log({})" if least else "log1p({})", 1, abs(power) < 0.3)
@@ -65,6 +68,12 @@ class ChangeFamily(Proposer):
         kind = finding.metrics.get("response_kind")
         if context.config.model.estimator.type != "ols" or family.probabilities:
             return
+        if kind == "scores":
+            name, middle = context.model.design.formula.response.text, np.median(y)
+            yield Proposal(f"Read the fit as a ranking, or use an ordinal model of {name}", {}, 0)
+            yield Proposal(
+                f"If the decision is a cut-off, model I({name} > {middle:g}) as binomial", {}, 0
+            )
         if finding.rule == "specification" and kind not in ("binary", "count"):
             return
         whole = least >= 0 and bool((y == np.round(y)).all())

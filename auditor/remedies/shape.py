@@ -15,6 +15,8 @@ from auditor.rules.curves import Shape
 from auditor.stats.algebra import added_directions
 from auditor.text import listed
 
+SPLINE_COST = 4
+
 Option = tuple[str, Formula, float]  # the title, the formula and its cost
 
 
@@ -26,10 +28,9 @@ class Reshape(Proposer):
         shapes: list[Shape] = finding.clues if finding.rule == "linearity" and finding.clues else []
         aimed = [shape for shape in shapes if shape.factors]
         for shape in aimed[:2]:
-            for title, changed, cost in _options(shape, formula, context):
-                yield Proposal(
-                    title, with_formula(changed), cost, repairs=len(aimed) == 1 and cost in (2, 4)
-                )
+            for place, (title, changed, cost) in enumerate(_options(shape, formula, context)):
+                thorough = len(aimed) == 1 and (place == 0 or cost == SPLINE_COST)
+                yield Proposal(title, with_formula(changed), cost, repairs=thorough)
         if len(aimed) > 1:
             titles, changed, total = [], formula, 0.0
             for shape in aimed:
@@ -66,7 +67,13 @@ def _options(shape: Shape, formula: Formula, context: Context) -> list[Option]:
         # An earlier change may have replaced a factor, and with it the need.
         if not all((factor,) in formula.terms for factor in shape.factors):
             return []
-        return [(f"Add the interaction {':'.join(shape.names)}", formula.plus(shape.factors), 2)]
+        return [
+            (
+                f"Add the interaction {':'.join(f.text for f in shape.factors)}",
+                formula.plus(shape.factors),
+                2,
+            )
+        ]
     factor = shape.factors[0]
     direction = next(each for each in context.predictors if each.factor == factor)
     inner = factor.args[0] if factor.op in BASES else factor
@@ -83,7 +90,7 @@ def _options(shape: Shape, formula: Formula, context: Context) -> list[Option]:
     for other in formula.factors:
         if other != factor and other.inputs == factor.inputs:
             splined = splined.without(other)
-    last: Option = (f"Fit a spline in {direction.name}", splined, 4)
+    last: Option = (f"Fit a spline in {direction.name}", splined, SPLINE_COST)
     if factor.op in BASES:
         return [last]
     ranked = sorted(_simple(direction, factor, formula, context), key=lambda each: -each[0])
@@ -111,6 +118,9 @@ def _simple(
         gain(direction.z**2, direction.z**3) - 4 * price,
         (f"Add {square.text} and {cube.text}", cubic, 3),
     )
+    if cut := _best_cut(direction, context):
+        step = expression(f"I({inside} > {cut[0]:.12g})")
+        yield cut[1] - 6 * price, (f"Add a step, {step.text}", formula.plus((step,)), 3)
     extent = context.survey.extents.get(factor.inputs[0]) if factor.op == "column" else None
     low = extent.low if extent else x.min()
     transforms = {f"log({text})": np.log, f"I(1 / {inside})": np.reciprocal} if low > 0 else {}
@@ -125,12 +135,29 @@ def _simple(
     for name, transform in transforms.items():
         new, values = expression(name), transform(x)
         values = values - values.mean() * formula.intercept
-        gained, cost = gain(values), 1 if name.startswith("log") else 1.5
+        gained, cost = gain(values), 1 if name.startswith("log") else 2
         yield gained - (cost + 1.5) * price, (f"Add {name}", formula.plus((new,)), cost + 1.5)
         if own:
             lost = _loss(context, own[0], values)
             option = f"Use {name} in place of {direction.name}", formula.swapped(factor, new), cost
             yield gained - lost - cost * price, option
+
+
+def _best_cut(direction: Direction, context: Context) -> tuple[float, float] | None:
+    """Where a step in the predictor gains most, and the sum of squares that it gains."""
+    order, x = np.argsort(direction.values), direction.ordered
+    ones = context.as_design(np.ones((len(x), 1)))[order]
+    known = np.cumsum(context.basis[order] * ones, axis=0)
+    free = np.cumsum(ones**2) - np.einsum("ij,ij->i", known, known)
+    gains = np.cumsum(context.residuals[order] * ones[:, 0]) ** 2 / np.maximum(
+        free, 1e-9 * free.max()
+    )
+    inner = np.arange(len(x) // 20 + 2, len(x) - len(x) // 20 - 3)
+    if not len(inner := inner[x[inner] < x[inner + 1]]):
+        return None
+    k = inner[gains[inner].argmax()]
+    gap = max(x[k + 1] - x[k], 0.002 * x.std())
+    return round(float(x[k] + x[k + 1]) / 2, -int(np.floor(np.log10(gap)))), float(gains[k])
 
 
 def _loss(context: Context, column: int, added: np.ndarray) -> float:

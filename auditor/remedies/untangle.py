@@ -104,12 +104,13 @@ def eliminated(limit: float, weakest_first: bool, context: Context) -> Proposal 
             term = max(free, key=lambda each: round(float(np.log(vifs[each])), 6))
         steps.append(f"Drop {term.name}, whose VIF is {number(vifs[term])}.")
         formula, dropped = _without(formula, [term]), [*dropped, term.name]
-        rest = np.delete(np.arange(len(tangle.columns)), tangle.places(term))
-        tangle = Tangle.of(design, tangle.r[:, rest], tangle.columns[rest])
+        tangle = tangle.without(term)
     if not dropped:
         return None
     steps.append(f"The largest VIF left is {number(max(vifs.values()))}.")
-    title = f"Drop {listed(dropped)}" + ", which adds least" * weakest_first
+    title = f"Drop {listed(dropped)}" + " (least useful first)" * (
+        weakest_first and len(dropped) > 1
+    )
     tune = partial(eliminated, limit, weakest_first)
     return Proposal(
         title, with_formula(formula), 2 + weakest_first / 2, steps, not weakest_first, tune

@@ -106,7 +106,8 @@ class Autocorrelation(Weighed):
         clear = ps < self.doubt_warn
         lag = int(np.argmax(np.abs(correlations) * clear) if clear.any() else ps.argmin()) + 1
         # Many small correlations, as from a group effect, add up like one larger one.
-        total = max(float((correlations * pairs / n)[clear].sum()), 0)
+        ordered = context.sample.frame.ticks is not None
+        total = max(float((correlations * pairs / n)[clear].sum()), 0) * ordered
         size, p = max(abs(correlations[lag - 1]), total / (1 + total)), float(ps.min())
         status = self.weigh(p, size, self.warn, self.fail)
         metrics |= {"max_correlation": abs(correlations[lag - 1]), "lag": lag, "correlation_p": p}

@@ -29,6 +29,11 @@ class Tangle:
         r[np.diag_indices_from(r)] += np.where(r.diagonal() == 0, 1e-16, 0)
         return Tangle(design, columns, r, linalg.solve_triangular(r, np.eye(len(r))))
 
+    def without(self, term: Term) -> "Tangle":
+        spread = np.zeros((len(self.r), self.design.width))
+        spread[:, self.columns] = self.r
+        return Tangle.of(self.design, spread, np.delete(self.columns, self.places(term)))
+
     def places(self, *terms: Term) -> Ints:
         return np.flatnonzero(np.isin(self.columns, np.concatenate([np.r_[t.span] for t in terms])))
 

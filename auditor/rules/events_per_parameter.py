@@ -21,7 +21,7 @@ class EventsPerParameter(Rule):
     needs = (Need.PROBABILITIES, Need.LEVERAGE)
 
     warn: Size = option(10.0, "The usual rule of thumb; below it, estimates are biased outwards.")
-    fail: Size = option(2.5, "Below it, the bias is severe and separation is common.")
+    fail: Size = option(2.0, "Below it, the bias is severe and separation is common.")
 
     def summarize(self, block: Block) -> Floats:
         trials = block.sizes

@@ -115,7 +115,7 @@ class Homoscedasticity(Weighed):
             figures.append(
                 Figure("HC3 over classical standard errors", f"{low:.2f} to {high:.2f}", limit)
             )
-            if widest.ratio >= min(self.warn, 1.25):
+            if widest.ratio >= self.warn:
                 status = worst(status, self.weigh(widest.p, high, self.error_warn, self.error_fail))
             if high >= 1.1:
                 consequence = (

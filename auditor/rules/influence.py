@@ -1,7 +1,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr, stdtr
+from scipy.special import chdtr, chdtri, ndtr, stdtr
 
 from auditor.arrays import Ints, Mask
 from auditor.describe.rows import influence_charts
@@ -70,9 +70,6 @@ class Influence(Weighed):
     doubt_warn: Share = option(
         0.02, "Higher than in other rules, since checking a named row costs little."
     )
-    doubt_fail: Share = option(
-        0.0005, "Lower than in other rules, since the search for straying rows flatters them."
-    )
     warn: Size = option(
         0.15, "How far predictions move without the rows, as a share of the errors' spread."
     )
@@ -115,8 +112,10 @@ class Influence(Weighed):
         )
 
     def judge(self, extremes: Extremes, context: Context) -> Finding:
+        borderline = np.ptp([each.n for each in extremes.suspects.values()]) / context.model.n
         found = {
-            least: self._of_suspects(each, context) for least, each in extremes.suspects.items()
+            least: self._of_suspects(each, borderline, context)
+            for least, each in extremes.suspects.items()
         }
         gross, every = found.values()
         size = gross.metrics["prediction_move"] / (every.metrics["prediction_move"] or 1)
@@ -151,7 +150,7 @@ class Influence(Weighed):
         why = self.why_not(finding.metrics["stray_p"]) if finding.status.flagged else why
         return self.with_textbook(finding, "Bonferroni outlier", p, why)
 
-    def _of_suspects(self, suspects: Suspects, context: Context) -> Finding:
+    def _of_suspects(self, suspects: Suspects, borderline: float, context: Context) -> Finding:
         model, limit = context.model, limits(percent(self.warn), percent(self.fail))
         size, p, moved = 0.0, 1.0, 0.0
         if suspects.n:
@@ -162,6 +161,11 @@ class Influence(Weighed):
             # Skewed errors always lift the mean a little, so a lift counts for less than a tilt.
             size = max(without.tilt, without.lift / 2)
         status = self.weigh(p, size if moved >= self.move else 0, self.warn, self.fail)
+        if status is Status.FAIL and not model.family.discrete:
+            # Setting borderline rows aside shrinks the spread, which flatters the evidence.
+            shrunk = chdtr(3, chdtri(1, borderline)) / (1 - borderline)
+            if 2 * model.n * stdtr(self.plan.df, -distance * shrunk**0.5) >= self.doubt_fail:
+                status = Status.WARN
         metrics = {
             "stray_rows": suspects.n,
             "stray_p": p,

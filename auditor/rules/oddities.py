@@ -60,7 +60,8 @@ def sentinels(wild: Top | None, context: Context) -> Iterator[Sentinel]:
                 # It is no mere extreme if it is much commoner than the values around it.
                 grid, usual = np.unique(values, return_counts=True)
                 at = np.searchsorted(grid, value)
-                around = np.delete(usual[max(at - 5, 0) : at + 6], min(at, 5, len(grid) - 1))
+                near = slice(max(at - 5, 0), at + 6)
+                around = usual[near][grid[near] != value]
                 typical = (
                     max(np.median(around) if len(around) else np.inf, 1) / context.survey.share
                 )

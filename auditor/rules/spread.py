@@ -82,6 +82,6 @@ def _compared(
     noise = sizes.var() / (overall**2 or 1) / counts
     real = max(np.average(logs**2 - noise, weights=counts), 0)
     logs *= real / np.maximum(real + noise, 1e-300)
-    ends = (means.argmin(), means.argmax())
-    pattern = {(0, k - 1): "grows", (k - 1, 0): "shrinks"}.get(ends, "varies")  # type: ignore[arg-type]
+    steady = np.diff(means).sum() / (np.abs(np.diff(means)).sum() or 1)
+    pattern = "grows" if steady > 0.7 else "shrinks" if steady < -0.7 else "varies"
     return float(min(ps) * len(ps)), float(np.exp(np.ptp(logs))), pattern

@@ -40,8 +40,11 @@ class Stability(Weighed):
         times, errors = times[order], context.residuals[order]
         dates = times[(np.linspace(TRIM, 1 - TRIM, DATES) * n).astype(int)]
         cuts = np.unique(np.searchsorted(times, dates[dates > times[0]]))
-        if not len(cuts) or context.model.df < 15:
-            return Finding(Status.SKIP, "There are too few rows or dates to look for a break.")
+        few_events = context.model.family.discrete and context.model.geometry.total_weight < 15
+        if not len(cuts) or context.model.df < 15 or few_events:
+            return Finding(
+                Status.SKIP, "There are too few rows, events or dates to look for a break."
+            )
         cut, moved, k, p = _best_break(context, order, cuts)
         total = errors @ errors
         share = max(

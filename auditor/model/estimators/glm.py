@@ -34,14 +34,18 @@ class _Pass(NamedTuple):
 
 def fit(start: Model, rows: Rows, config: ModelConfig) -> Model:
     free_alpha = isinstance(start.family, NegativeBinomial) and config.alpha is None
-    model = _first_guess(start, rows)
+    model = guess = _first_guess(start, rows)
     if rows.sampled:
-        warm = _iterate(model, Rows.held(rows.design, rows.sample), free_alpha, 1e-3)
+        warm = _iterate(
+            model, Rows.held(rows.design, rows.sample), free_alpha, 1e-3, 0 * model.beta, np.inf
+        )
         # A rare level can separate in the sample alone, which would be a poor start.
         assert warm.last_step is not None
         if np.abs(warm.score(rows.sample).cases.x @ warm.last_step).max() < 0.5:
             model = warm
-    model = _iterate(model, rows, free_alpha, TOLERANCE)
+    # A wild row outside the sample can make the warm start far worse than the constant model.
+    bar = 2 * replace(guess, family=model.family).score(rows.sample).deviances.mean() * rows.n
+    model = _iterate(model, rows, free_alpha, TOLERANCE, model.beta - guess.beta, bar)
     family = model.family
     settings = {key: getattr(family, key) for key in ("alpha", "power") if hasattr(family, key)}
     notes = []
@@ -73,8 +77,11 @@ def _first_guess(start: Model, rows: Rows) -> Model:
     return replace(start, beta=Geometry.of(start.design, constant).solve())
 
 
-def _iterate(model: Model, rows: Rows, free_alpha: bool, tolerance: float) -> Model:
-    step, gain, deviance, solved = np.zeros_like(model.beta), 0.0, np.inf, None
+def _iterate(
+    model: Model, rows: Rows, free_alpha: bool, tolerance: float, step: Floats, deviance: float
+) -> Model:
+    """`step` led to `model` from one with that `deviance`, and is halved if it overshot."""
+    gain, solved = 0.0, None
     for _ in range(MAX_ITERATIONS):
         found = rows.scan(model, partial(_summarize, free_alpha))
         _require_range(model, found.invalid)

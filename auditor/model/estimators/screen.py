@@ -33,7 +33,19 @@ class Screen:
 
     def distances(self, block: Block) -> Floats:
         """How far those rows lie from the bulk, in standard errors of their prediction."""
-        return misfits(block) / (self.sigma * np.sqrt(1 + self.leverage(block)))
+        leverage, family = self.leverage(block), self.model.family
+        distances = misfits(block) / (self.sigma * np.sqrt(1 + leverage))
+        if family.linear or block.root_weights is None:
+            return distances
+        # Far out, the link bends too much for that, so take the best case within three errors.
+        margin = 3 * self.sigma * np.sqrt(leverage) / block.root_weights
+        with np.errstate(all="ignore"):
+            ends = [family.link.inverse(block.linear + sign * margin) for sign in (-1, 1)]
+            nearest = np.clip(block.y, *np.sort(ends, axis=0))
+            share = np.nan_to_num(
+                family.deviance(block.y, nearest) / family.deviance(block.y, block.fitted)
+            )
+        return np.maximum(distances, misfits(block) * np.sqrt(np.abs(share)) / self.sigma)
 
 
 def misfits(block: Block) -> Floats:
