@@ -18,7 +18,7 @@ from auditor.config.settings import Settings
 from auditor.errors import AuditError
 from auditor.files import write_whole
 from auditor.history import model_key
-from auditor.report import FORMATS, check_formats, junit, markdown
+from auditor.report import FORMATS, check_formats, helper, junit, markdown
 from auditor.results import Record
 
 DEFAULTS = Report.model_fields
@@ -123,6 +123,7 @@ class Job:
         self.seconds = time.perf_counter() - started
 
     def _audit(self, show: bool) -> None:
+        helper.start(self.formats)
         from auditor.pipeline import run
 
         options = self.options

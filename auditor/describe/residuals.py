@@ -24,7 +24,8 @@ def linearity_charts(finding: Finding, context: Context) -> list[Chart]:
         (shows if _stray(panel) else "There are too few rows for a smoother.") + scene.sampling,
         [panel],
     )
-    directions = scene.leading(finding.columns)[: 6 if finding.status.flagged else 3]
+    directions = scene.leading(finding.columns)
+    directions = directions[: 6 if len(directions) <= 6 or len(finding.columns) > 3 else 3]
     if not directions:
         return [overall]
     panels = [scene.residual_plot(direction).panel() for direction in directions]
@@ -56,7 +57,7 @@ def _partial_residuals(scene: Scene, directions: list[Direction]) -> list[Chart]
         assert isinstance(part, np.ndarray)
         x, part = direction.values, part - part.mean()
         order = np.argsort(x)[np.linspace(0, len(x) - 1, min(len(x), 80)).astype(int)]
-        plot = Plot(scene.along(direction), "Its effect plus the residual")
+        plot = Plot(scene.along(direction), "Effect plus residual")
         if not model.family.probabilities:  # a rare event's working residual dwarfs the curve
             plot.points(x, part + working)
         plot.line(x[order], part[order], "reference", "The model's shape", rows=True)
@@ -84,7 +85,7 @@ def homoscedasticity_charts(finding: Finding, context: Context) -> list[Chart]:
     blamed = [d for d in context.predictors if d.name in finding.columns][:1]
     panels = []
     for direction in [*blamed, context.fitted]:
-        plot = Plot(scene.along(direction), "Root of the standardized residual's size")
+        plot = Plot(scene.along(direction), "√|standardized residual|")
         plot.points(direction.values, sizes)
         if held is not None:
             plot.points(scene.values(direction, held), np.abs(held.scores) ** 0.5, "held", HELD)

@@ -69,7 +69,7 @@ def multicollinearity_charts(
     pairs = [(a, b) for a, b in pairs if {columns[a], columns[b]} <= measured]
     shift = np.zeros(design.width) if design.shift is None else design.shift
     panels = []
-    for pair in pairs[: 6 if finding.status.flagged else 3]:
+    for pair in pairs[: 6 if len(finding.columns) > 4 else 3]:
         values = [context.sample.cases.x[:, columns[i]] + shift[columns[i]] for i in pair]
         panels.append(Plot(names[pair[0]], names[pair[1]]).points(*values).panel())
     if panels:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from auditor.errors import ConfigError, ReportError
 from auditor.files import write_whole
+from auditor.report import helper
 from auditor.results import Record
 from auditor.text import listed, nearest
 
@@ -41,8 +42,14 @@ def write(record: Record, out: Path, formats: Iterable[str]) -> list[Path]:
     """A format that cannot be written does not stop the others; the error comes at the end."""
 
     @cache
+    def ready_made() -> dict[str, bytes]:
+        return helper.rendered(str(content("json"))) if helper.running() else {}
+
+    @cache
     def content(name: str) -> str | bytes:
         _, module, needs = FORMATS[name]
+        if name in helper.FORMATS and name in ready_made():
+            return ready_made()[name] if name == "pdf" else ready_made()[name].decode()
         return import_module(module).render(record, *map(content, needs))
 
     written, problems = [], []

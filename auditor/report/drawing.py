@@ -28,6 +28,7 @@ PAGE = 6.8  # inches of text width
 TICK_SIZE, LABEL_SIZE = 7, 7.5
 _STYLE = {
     "text.parse_math": False,
+    "text.hinting": "no_hinting",
     "text.color": marks.INK,
     "font.size": TICK_SIZE,
     "axes.edgecolor": "#8792a0",

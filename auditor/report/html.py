@@ -17,6 +17,7 @@ from jinja2 import (
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from auditor import text
+from auditor.charts import Plot
 from auditor.config.report import Report
 from auditor.config.validation import validated
 from auditor.errors import ReportError
@@ -45,6 +46,18 @@ def render(record: Record) -> str:
     with easel() as pictures, _blaming(own):
         template = (environment(own) if own else _stock()).get_template("report.html")
         return template.render(record=record, page=page, report=page.report, draw=pictures.draw)
+
+
+def warm_up() -> None:
+    """Load and compile whatever a first report would."""
+    from auditor.report.drawing import easel
+
+    for name in _stock().list_templates(
+        filter_func=lambda name: "/" not in name and name.endswith(("html", "css"))
+    ):
+        _stock().get_template(name)
+    with easel() as pictures:
+        pictures.draw(Plot("x", "y").points([0, 1], [0, 1], name="a").chart("", "", ""), 0.5)
 
 
 def framed(record: Record) -> str:

@@ -22,8 +22,8 @@ METRICS = {
     "adj_r_squared": "Adjusted R²",
     "rmse": "RMSE",
     "holdout_rmse": "Held-out RMSE",
-    "mae": "Mean absolute error",
-    "sigma": "Residual standard error",
+    "mae": "MAE",
+    "sigma": "Residual std. error",
     "f_statistic": "F statistic",
     "deviance": "Deviance",
     "null_deviance": "Null deviance",
@@ -34,8 +34,8 @@ METRICS = {
     "cp": "Mallows' Cp",
     "mallows_cp": "Mallows' Cp",
     "press": "PRESS",
-    "n": "Rows",
 }
+HEADLINE = ("R²", "Held-out RMSE")
 PURPOSES = {
     "both": "Prediction and inference",
     "prediction": "Prediction only",
@@ -89,6 +89,10 @@ class Page:
             ),
             ("Outcomes judged", _span(getattr(data, "outcome_window", None))),
             ("Method", model.method),
+            (
+                "Fit",
+                ", ".join(f"{name} {value}" for name, value in self.metrics if name in HEADLINE),
+            ),
             ("Training", getattr(model, "trained", "")),
             ("Formula", formula),
         ]
@@ -106,16 +110,17 @@ class Page:
         advice = cause.advice or "Read the finding's evidence."
         if record.passed:
             return f"The gate requires no change. To address the finding: {advice[:1].lower()}{advice[1:]}"
-        tried = any(remedy.trial for remedy in self.remedies)
-        return "No change that was tried clears the gate. " * tried + advice
+        in_vain = self.remedies and not any(
+            each.trial and each.trial.passed for each in self.remedies
+        )
+        return "No change that was tried clears the gate. " * bool(in_vain) + advice
 
     @lazy
     def remedies(self) -> list[Remedy]:
-        """Each config change once, those that were tried first."""
+        """Each change that was tried, once."""
         found: dict[str, Remedy] = {}
-        every = [remedy for finding in self.judged for remedy in finding.remedies]
-        for remedy in sorted(every, key=lambda remedy: not remedy.trial):
-            if remedy.change or remedy.trial or remedy.steps:
+        for remedy in (remedy for finding in self.judged for remedy in finding.remedies):
+            if remedy.trial:
                 found.setdefault(repr(remedy.change or remedy.title), remedy)
         return list(found.values())
 
@@ -189,7 +194,7 @@ class Page:
         for finding in self.record.findings:
             if "holdout_rmse" in finding.metrics:
                 given["holdout_rmse"] = finding.metrics["holdout_rmse"]
-        names = [name for name in METRICS | given if given.get(name) is not None]
+        names = [name for name in METRICS | given if name != "n" and given.get(name) is not None]
         return [
             (label(name), number(given[name]))
             for name in names

@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import io
+import re
 from datetime import datetime
 from types import ModuleType
 
@@ -33,9 +34,20 @@ def render(record: Record, html: str, stored: str) -> bytes:
 def paged(html: str, **options: object) -> bytes:
     """It opens no file and no URL, whatever the page asks for."""
     weasyprint = _weasyprint()
-    only_embedded = weasyprint.URLFetcher(allowed_protocols={"data"})
+    pictures: dict[str, str] = {}
+
+    def set_aside(found: re.Match[str]) -> str:
+        pictures[short := f"data:,{len(pictures)}"] = found[1]
+        return f'src="{short}"'
+
+    class OnlyEmbedded(weasyprint.URLFetcher):  # type: ignore[name-defined]
+        def fetch(self, url: str, headers: object = None) -> object:
+            return super().fetch(pictures.get(url, url), headers)
+
     identifier = hashlib.sha256(html.encode()).hexdigest()[:32].encode()
-    document = weasyprint.HTML(string=html, url_fetcher=only_embedded)
+    # The images go round WeasyPrint's HTML parser, which would read them letter by letter.
+    html = re.sub(r'src="(data:image/png;base64,[^"]*)"', set_aside, html)
+    document = weasyprint.HTML(string=html, url_fetcher=OnlyEmbedded(allowed_protocols={"data"}))
     return document.write_pdf(pdf_identifier=identifier, **options)
 
 

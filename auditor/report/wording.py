@@ -1,13 +1,16 @@
 """Configs and charts, arranged for the page."""
 
 import json
+import textwrap
 from collections.abc import Iterator, Mapping
+from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
 from auditor.charts.shapes import Chart
 from auditor.results import Json
 
 LONGEST_VALUE = 1_500
+SHORT_FORMULA = 80
 
 
 class Setting(NamedTuple):
@@ -35,9 +38,25 @@ def settings(config: Json, changed: list[str]) -> Iterator[tuple[str, list[Setti
             yield name, found
 
 
-def change_lines(change: Json) -> list[str]:
-    """A config change, as dotted keys with their values."""
-    return [f"{key}: {_written(value)}" for key, value in _leaves(change)]
+def change_lines(change: Json, formula: str = "") -> list[str]:
+    """A config change, as dotted keys. What a long formula shares with `formula` is elided."""
+    return [
+        f"{key}: {_written(_new_part(value, formula) if key == 'model.formula' else value)}"
+        for key, value in _leaves(change)
+    ]
+
+
+def _new_part(formula: str, old: str) -> str:
+    if len(formula) <= SHORT_FORMULA or not old:
+        return formula
+    before, after = old.split(" + "), formula.split(" + ")
+    parts = []
+    for kind, _, _, start, end in SequenceMatcher(
+        None, before, after, autojunk=False
+    ).get_opcodes():
+        same = kind == "equal" and end - start > 3
+        parts += [after[start], "…", after[end - 1]] if same else after[start:end]
+    return textwrap.shorten(" + ".join(parts), 4 * SHORT_FORMULA, placeholder=" …")
 
 
 def _leaves(value: Any, key: str = "") -> Iterator[tuple[str, Any]]:
