@@ -285,6 +285,7 @@ class History:
     trend: list[Point]  # oldest first; the last is this audit
     open: list[Open]
     since_last: Comparison | None
+    charts: list[Chart]
 
 
 @dataclass(kw_only=True)

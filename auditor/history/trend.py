@@ -1,4 +1,4 @@
-"""An audit among the earlier ones: the trend, what changed, and how long findings have been open."""
+"""An audit among the earlier ones: the trend, what changed, and how long findings stay open."""
 
 import calendar
 import re
@@ -7,15 +7,17 @@ from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
+from auditor.charts import Chart, Plot
 from auditor.compare import compare
 from auditor.history.store import Entry, opened
 from auditor.results import History, Open, Point, Record, Status
+from auditor.text import number
 
 TREND_PERIODS = 24
 
 
 def remembered(record: Record, path: Path, model: str) -> Record:
-    """Add the record to the history, and return it with its past. Later periods are not its past."""
+    """Add the record to the history, and return it with its past, which has no later period."""
     with opened(path, writing=True) as store:
         entries = store.entries(model)
         point = point_of(record, len(entries) + 1)
@@ -26,7 +28,8 @@ def remembered(record: Record, path: Path, model: str) -> Record:
         since_last = last and compare(
             store.record(last.id), record, f"the last audit ({last.point.period})"
         )
-        history = History(points[-TREND_PERIODS:], list(_open(points)), since_last)
+        trend = points[-TREND_PERIODS:]
+        history = History(trend, list(_open(points)), since_last, _charts(trend, record))
         record = replace(record, history=history)
         store.add(model, point, record)
     return record
@@ -57,6 +60,24 @@ def _period(record: Record) -> tuple[str, str] | None:
         year, month = int(found[1]), int(found[3]) * (3 if found[2] == "Q" else 1)
         return name, date(year, month, calendar.monthrange(year, month)[1]).isoformat()
     return None
+
+
+def _charts(trend: list[Point], record: Record) -> list[Chart]:
+    measured = [(point, point.rmse) for point in trend if point.rmse is not None]
+    if len(measured) < 2:
+        return []
+    days = [(date.fromisoformat(point.day) - date(1970, 1, 1)).days for point, _ in measured]
+    dated = len(set(days)) == len(days)
+    x = days if dated else list(range(1, len(days) + 1))
+    errors = [rmse for _, rmse in measured]
+    plot = Plot("" if dated else "Audit", "RMSE", "date" if dated else "number")
+    plot.line(x, errors, "data").add("points", "data", x, errors).add("line", "reference", x[0], 0)
+    failed = [i for i, (point, _) in enumerate(measured) if point.outcome != "passed"]
+    plot.add("points", "flag", [x[i] for i in failed], [errors[i] for i in failed], name="No pass")
+    if trained := record.model.metrics.get("training_rmse"):
+        plot.level(trained, name="In training")
+    shows = f"It went from {number(errors[0])} to {number(errors[-1])}, and at most {number(max(errors))}."
+    return [plot.chart("Error over time", "A level line.", shows, wide=True)]
 
 
 def _open(points: list[Point]) -> Iterator[Open]:
