@@ -45,6 +45,8 @@ def _term(variables: Variables, config: ModelConfig) -> Expression:
         raise ConfigError(f"With {KEY}, write the response without center() or scale().", KEY)
     own = re.escape(Scale.of(response, defaultdict(dict)).original.text)
     column = variables.predictions
+    if set(response.inputs) <= set(column.inputs):
+        raise ConfigError(f"{KEY} uses the response itself. Name the model's own column.", KEY)
     written = column.text if column.op == "column" else f"I({column.text})"
     text, found = re.subn(rf"(?<![\w.]){own}(?![\w.(])", lambda _: written, response.text)
     text = text if found else written

@@ -53,7 +53,9 @@ class Steps:
         names = getattr(step, "feature_names_in_", range(len(features)))
         places = pd.Series(range(len(features)), names)
         for name, inner, columns in step.transformers_:
-            ends = (columns.start, columns.stop) if isinstance(columns, slice) else np.ravel(columns)
+            ends = (
+                (columns.start, columns.stop) if isinstance(columns, slice) else np.ravel(columns)
+            )
             by_name = any(isinstance(end, str) for end in ends)
             chosen = np.ravel((places.loc if by_name else places.iloc)[columns])
             if len(chosen):
@@ -110,7 +112,9 @@ class Steps:
             text, labels = _labelled(feature, categories)
             factor = text if text in self.plain else f"C({text})"
             dropped = np.flatnonzero(~codes.any(axis=1))
-            reference = self.references.setdefault(factor, labels[dropped[0] if len(dropped) else 0])
+            reference = self.references.setdefault(
+                factor, labels[dropped[0] if len(dropped) else 0]
+            )
             self.order.append(factor)
             others = [(-1.0, Feature.of(factor, level)) for level in labels if level != reference]
             for level in (labels[k] for k in codes.argmax(axis=0)):

@@ -24,9 +24,11 @@ from auditor.results import Json
 def translations(result: Any, timed: bool) -> Iterator[Translation]:
     """`timed` is whether the config names a time column."""
     if not hasattr(result, "params") or not hasattr(result, "model"):
-        raise ConfigError(f"This {type(result).__name__} is not fitted. Pass what its fit() returns.")
+        raise ConfigError(
+            f"This {type(result).__name__} is not fitted. Pass what its fit() returns."
+        )
     fit = _Fit(getattr(result, "_results", result), timed)
-    if fit.model.endog is None or fit.model.exog is None:
+    if fit.model.endog is None:
         raise DataError(
             "The statsmodels result holds no data. Audit it before calling remove_data(), or give "
             "its coefficients in model.coefficients."
@@ -34,6 +36,8 @@ def translations(result: Any, timed: bool) -> Iterator[Translation]:
     if np.size(fit.result.params) != len(fit.result.params):
         raise kinds.unsupported(f"statsmodels {kinds.kind_of(result)} with several responses")
     fit.keys  # noqa: B018  (refuses other models by name)
+    if fit.model.exog is None:
+        raise kinds.unsupported("a statsmodels result without predictors")
     if fit.source is not None:
         with suppress(ConfigError):  # it calls a function that a formula here may not
             yield fit.by_formula()
@@ -155,7 +159,9 @@ class _Fit:
         params = np.asarray(self.result.params, float).tolist()
         named = dict(zip(frame.columns, (params[j] for j in others), strict=True))
         origin = replace(self.origin, coefficients={"Intercept": params[j] for j in ones} | named)
-        made = Translation(frame.rename(columns={"Intercept": "Intercept_2"}), origin, dict(self.keys))
+        made = Translation(
+            frame.rename(columns={"Intercept": "Intercept_2"}), origin, dict(self.keys)
+        )
         terms = [quoted(name) for name in made.frame.columns]
         if self.trials is None:
             name = np.ravel(self.model.endog_names)[0]
@@ -201,7 +207,9 @@ class _Fit:
         if (np.mod(roles["frequencies"], 1) != 0).any():
             roles = {"weights": roles["weights"] * roles["frequencies"]}
         given = {key: values for key, values in roles.items() if np.any(values != 1)}
-        for key, values in (given | ({"offset": self.offset} if np.any(self.offset) else {})).items():
+        for key, values in (
+            given | ({"offset": self.offset} if np.any(self.offset) else {})
+        ).items():
             made.model[key] = _column(made, key, self.spread(values))
             if made.model[key] in made.frame:
                 complete = complete & made.frame[made.model[key]].notna().to_numpy()

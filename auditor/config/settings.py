@@ -1,6 +1,7 @@
 """Config files, mappings and overrides, merged into one tree that remembers its origins."""
 
 import os
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -11,10 +12,11 @@ from auditor import policies  # type: ignore[attr-defined]
 from auditor.config import Config
 from auditor.config.section import IsPath
 from auditor.config.validation import fields_of, members, validated
-from auditor.config.yaml_tree import MAX_DEPTH, Origins, Tree, parse, read_tree
+from auditor.config.yaml_tree import MAX_DEPTH, Origins, Tree, parse, read_tree, too_large
 from auditor.errors import ConfigError
 
 MAX_EXTENDS = 10
+MAX_ITEMS = 1_000_000  # in a mapping, which may list more rows than anyone writes in a file
 APPENDED = ("waivers", "exclude")
 POLICIES = Path(policies.__path__[0])
 
@@ -64,6 +66,7 @@ class Settings:
             yield
         except ConfigError as error:
             key, error.key = error.key, None
+            error.args = (re.sub(r"(\S{200})\S{100,}", r"\1…", str(error)),)
             while key and key not in self.origins:
                 key = key.rpartition(".")[0]
             if key is not None and (where := self.origins.get(key) if key else self.path):
@@ -90,7 +93,8 @@ def merged(base: Mapping[str, Any], top: Mapping[str, Any]) -> Tree:
 def policy_file(name: str, folder: Path = Path()) -> Path:
     """A shipped policy by its name, or else a file relative to `folder`."""
     shipped = POLICIES / f"{name}.yaml"
-    return shipped if name.replace("-", "").isalnum() and shipped.exists() else folder / name
+    plain = name.replace("-", "").isalnum() and os.path.isfile(shipped)  # noqa: PTH113
+    return shipped if plain else folder / name
 
 
 def _load(source: ConfigLike, chain: tuple[Path, ...]) -> Settings:
@@ -98,13 +102,14 @@ def _load(source: ConfigLike, chain: tuple[Path, ...]) -> Settings:
         own, folder = Settings(_as_tree(source)), Path()
     elif isinstance(source, str | os.PathLike):
         path = Path(source)
-        if path.resolve() in chain or len(chain) > MAX_EXTENDS:
+        real = Path(os.path.realpath(_as_tree(path)))
+        if real in chain or len(chain) > MAX_EXTENDS:
             raise ConfigError(
                 f"{path} extends itself, or goes past {MAX_EXTENDS} files.", "extends"
             )
         tree, origins = read_tree(path)
-        folder, chain = path.parent, (*chain, path.resolve())
-        own = Settings(_resolved(tree, Config, folder), origins, path)
+        folder, chain = path.parent, (*chain, real)
+        own = Settings(_resolved(_as_tree(tree, path), Config, folder), origins, path)
     else:
         raise ConfigError(f"A config is a path or a mapping, not {type(source).__name__}.")
     parent = own.tree.pop("extends", None)
@@ -113,7 +118,9 @@ def _load(source: ConfigLike, chain: tuple[Path, ...]) -> Settings:
     with own.locating():
         if not isinstance(parent, str) or not os.path.isfile(policy_file(parent, folder)):  # noqa: PTH113
             shipped = ", ".join(sorted(file.stem for file in POLICIES.glob("*.yaml")))
-            message = f"extends: {parent!r} is neither a file nor a shipped policy ({shipped})."
+            message = (
+                f"extends: {parent!r:.200} is neither a file nor a shipped policy ({shipped})."
+            )
             raise ConfigError(message, "extends")
         base = _load(policy_file(parent, folder), chain)
     return Settings(merged(base.tree, own.tree), base.origins | own.origins, own.path)
@@ -128,14 +135,25 @@ def _resolved(value: Any, annotation: Any, folder: Path) -> Any:
     return value
 
 
-def _as_tree(value: Any, depth: int = 0) -> Any:
-    if depth > MAX_DEPTH:
-        raise ConfigError(f"A config may nest {MAX_DEPTH} deep.")
-    if isinstance(value, Mapping):
-        return {str(key): _as_tree(item, depth + 1) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_as_tree(item, depth + 1) for item in value]
-    return os.fspath(value) if isinstance(value, os.PathLike) else value
+def _as_tree(top: Any, where: object = "The config") -> Any:
+    """Plain mappings and lists, of values that can be opened as paths, printed and stored."""
+    budget = iter(range(MAX_ITEMS))
+
+    def convert(value: Any, depth: int) -> Any:
+        if depth > MAX_DEPTH or next(budget, None) is None:
+            raise too_large(str(where), MAX_ITEMS)
+        if isinstance(value, Mapping):
+            return {str(convert(k, depth)): convert(item, depth + 1) for k, item in value.items()}
+        if isinstance(value, list | tuple):
+            return [convert(item, depth + 1) for item in value]
+        value = os.fspath(value) if isinstance(value, os.PathLike) else value
+        if isinstance(value, str) and re.search("[\0\ud800-\udfff]", value):
+            raise ConfigError(f"{where}: {value!a:.80} holds a character that is not text.")
+        if isinstance(value, int) and value.bit_length() > 1000:
+            raise ConfigError(f"{where}: a number has over 300 digits.")
+        return value
+
+    return convert(top, 0)
 
 
 def _without_nulls(tree: Tree) -> Tree:

@@ -66,7 +66,7 @@ def fields_of(annotation: Any) -> dict[str, Any]:
         if isinstance(member, type) and issubclass(member, BaseModel):
             fields = ((k, field) for k, field in member.model_fields.items() if not field.exclude)
             return {field.alias or name: field.rebuild_annotation() for name, field in fields}
-        if dataclasses.is_dataclass(member):
+        if isinstance(member, type) and dataclasses.is_dataclass(member):
             return {field.name: field.type for field in dataclasses.fields(member)}
     return {}
 

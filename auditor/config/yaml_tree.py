@@ -10,12 +10,13 @@ from auditor.errors import ConfigError
 
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 20
-MAX_VALUES = 200_000  # counted after aliases are expanded
+MAX_VALUES = 200_000  # after aliases are expanded; each 100 characters count as one more
 
 Tree = dict[str, Any]
 Origins = dict[str, str]
 
 _NUMBER = re.compile(r"-?(0|[1-9]\d{0,17})(\.(\d*[1-9]|0))?")
+_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
 
 
@@ -36,15 +37,14 @@ def read_tree(path: Path) -> tuple[Tree, Origins]:
 def parse(content: str | bytes, name: str) -> tuple[Any, Origins]:
     """Tags build no objects, and `no`, `2.10` or `007` stay text until a key wants a number."""
     origins: Origins = {}
-    budget = iter(range(MAX_VALUES))
+    budget = MAX_VALUES
 
     def convert(node: yaml.Node, path: tuple[str, ...]) -> Any:
+        nonlocal budget
         where = f"{name}, line {node.start_mark.line + 1}"
-        if len(path) > MAX_DEPTH or next(budget, None) is None:
-            raise ConfigError(
-                f"{where}: a config may nest {MAX_DEPTH} deep and hold {MAX_VALUES:,} values, "
-                "aliases included."
-            )
+        budget -= 1 + (len(node.value) + sum(map(len, path))) // 100
+        if len(path) > MAX_DEPTH or budget < 0:
+            raise too_large(where)
         if not node.tag.startswith("tag:yaml.org,2002:") or "python" in node.tag:
             raise ConfigError(f"{where}: YAML tags are not allowed; quote the value.")
         origins.setdefault(".".join(path), where)
@@ -70,11 +70,12 @@ def parse(content: str | bytes, name: str) -> tuple[Any, Origins]:
         return inherited | mapping
 
     try:
-        root = yaml.compose(content, yaml.SafeLoader)
-    except RecursionError:
-        raise ConfigError(f"{name}: a config may nest {MAX_DEPTH} deep.") from None
+        _measure(content, name)
+        root = yaml.compose(content, _LOADER)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
+        if "nesting depth" in str(error.problem):
+            raise too_large(f"{name}, line {line}") from error
         raise ConfigError(
             f"{name}, line {line}: not valid YAML ({error.problem}). Check the indentation, and "
             "quote a value that starts with a backquote or holds ': '."
@@ -82,6 +83,22 @@ def parse(content: str | bytes, name: str) -> tuple[Any, Origins]:
     except (yaml.YAMLError, ValueError, OverflowError) as error:
         raise ConfigError(f"{name} is not a YAML text file. Save it as UTF-8.") from error
     return None if root is None else convert(root, ()), origins
+
+
+def too_large(where: str, values: int = MAX_VALUES) -> ConfigError:
+    return ConfigError(
+        f"{where}: a config may nest {MAX_DEPTH} deep and hold {values:,} values, aliases included."
+    )
+
+
+def _measure(content: str | bytes, name: str) -> None:
+    """Before anything is built: the composer recurses in C, where too deep a text would crash."""
+    depth = 0
+    for count, event in enumerate(yaml.parse(content, _LOADER)):
+        depth += isinstance(event, yaml.CollectionStartEvent)
+        depth -= isinstance(event, yaml.CollectionEndEvent)
+        if depth > MAX_DEPTH + 1 or count > 2 * MAX_VALUES:
+            raise too_large(f"{name}, line {event.start_mark.line + 1}")
 
 
 def _plain(text: str) -> Any:

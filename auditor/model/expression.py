@@ -4,7 +4,7 @@ import ast
 import re
 import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from auditor.errors import ConfigError
@@ -22,6 +22,7 @@ from auditor.text import nearest
 
 MAX_LENGTH = 100_000
 MAX_NESTING = 30
+MAX_OPERANDS = 100  # of one sum or product
 
 NAME = r"`[^`]+`|(?:[^\W\d]|\.(?=[^\W\d]))[\w.]*"
 STRING = r"'[^']*'|\"[^\"]*\""
@@ -33,6 +34,8 @@ _SYMBOLS = {"^": "**", "&": " and ", "|": " or ", "!": " not ", "%": " in ", "\n
 _WORDS = {word: word for word in ("and", "or", "not", "in", "True", "False")}
 _WORDS |= {"TRUE": "True", "FALSE": "False", "true": "True", "false": "False"}
 _ALIASES = {"factor": "C", "as.factor": "C", "ln": "log", "standardize": "scale", "where": "ifelse"}
+_OPERAND_DEPTH = 0.8 * MAX_NESTING / MAX_OPERANDS  # which leaves room for calls around a long sum
+_CHAINS = ((ast.Add, ast.Sub), (ast.Mult, ast.Div))
 _FUNCTIONS = {*ELEMENTWISE, *LAGGING, *STATEFUL, *RECODING, "C"}
 
 
@@ -106,6 +109,8 @@ class _Parser:
     def __init__(self, text: str, key: str) -> None:
         self.text, self.key = text, key
         self.originals: dict[str, str] = {}
+        # Each level spells its operands out again, and a < b < c spells b twice.
+        self.allowance = 8 * len(text) + 10_000
 
     def refuse(self, problem: str) -> ConfigError:
         return ConfigError(f"{self.key}: {problem}", self.key)
@@ -135,19 +140,24 @@ class _Parser:
 
     def spelled(self, node: ast.AST) -> str:
         text = ast.unparse(node)
+        self.allowance -= len(text) // 2
+        if self.allowance < 0:
+            raise self.refuse(f"'{self.text:.200}' is too long for how deeply it nests.")
         text = text.replace("**", "^") if "^" in self.text and "**" not in self.text else text
         return re.sub(r"_\d+_", lambda found: self.originals.get(found[0], found[0]), text)
 
-    def convert(self, node: ast.expr, depth: int) -> Expression:
-        if (depth > MAX_NESTING and not isinstance(node, ast.BinOp)) or depth > 8 * MAX_NESTING:
-            raise self.refuse(f"an expression may nest {MAX_NESTING} deep.")
-        text = self.spelled(node)
+    def convert(self, node: ast.expr, depth: float, text: str = "") -> Expression:
+        if depth > MAX_NESTING + 1:
+            raise self.refuse(
+                f"an expression may nest {MAX_NESTING} deep, or join {MAX_OPERANDS} operands."
+            )
+        text = text or self.spelled(node)
 
         def operation(op: ast.AST | str, *operands: ast.expr) -> Expression:
             name = op if isinstance(op, str) else type(op).__name__
             if name not in OPERATORS:
                 raise self.refuse(f"the operator in '{text}' is not allowed.")
-            return Expression(name, text, tuple(self.convert(o, depth + 1) for o in operands))
+            return self.checked(name, text, tuple(self.convert(o, depth + 1) for o in operands))
 
         match node:
             case ast.Name() if text[0] not in "'\"":
@@ -156,6 +166,14 @@ class _Parser:
                 return Expression("constant", text, value=self.literal(node))
             case ast.UnaryOp(ast.USub(), ast.Constant()):
                 return Expression("constant", text, value=self.literal(node))
+            case ast.BinOp(ast.BinOp() as left, op, right) if any(
+                isinstance(op, alike) and isinstance(left.op, alike) for alike in _CHAINS
+            ):
+                tail = self.spelled(ast.BinOp(ast.Name("_"), op, right))[1:]
+                start = self.convert(left, depth + _OPERAND_DEPTH, text[: -len(tail)])
+                return self.checked(
+                    type(op).__name__, text, (start, self.convert(right, depth + 1))
+                )
             case ast.BinOp(left, op, right):
                 return operation(op, left, right)
             case ast.UnaryOp(op, operand):
@@ -171,7 +189,7 @@ class _Parser:
                 return self.call(self.spelled(function), node, depth)
         raise self.refuse(f"'{text:.200}' is not allowed; use columns, numbers and functions.")
 
-    def call(self, written: str, node: ast.Call, depth: int) -> Expression:
+    def call(self, written: str, node: ast.Call, depth: float) -> Expression:
         name = written.removeprefix("np.").removeprefix("numpy.")
         name, text = _ALIASES.get(name, name), self.spelled(node)
         if name == "c":
@@ -200,9 +218,22 @@ class _Parser:
                 raise self.refuse(f"in '{text}', {inner.op}() must be the outer function.")
         if name == "recode" and not _is_table(args[1].value, args[2].value):
             raise self.refuse(f"in '{text:.200}', list the levels, then as many numbers.")
-        return Expression(name, text, args, options=tuple(options.items()))
+        if name not in ELEMENTWISE and not args[0].columns:
+            raise self.refuse(f"in '{text:.200}', {name}() needs a column.")
+        return replace(self.checked(name, text, args), options=tuple(options.items()))
 
-    def literal(self, node: ast.expr) -> Any:
+    def checked(self, op: str, text: str, args: tuple[Expression, ...]) -> Expression:
+        membership = op in ("In", "NotIn")
+        if membership and args[1].op != "constant":
+            raise self.refuse(f"in '{text:.200}', 'in' needs a list of values, such as [1, 2].")
+        single = args[:1] if membership or op == "recode" else args
+        if any(isinstance(argument.value, tuple) for argument in single):
+            raise self.refuse(
+                f"'{text:.200}' uses a list as a value; write 'in' to compare with one."
+            )
+        return Expression(op, text, args)
+
+    def literal(self, node: ast.expr, listed: bool = False) -> Any:
         text = self.spelled(node)
         match node:
             case ast.Constant(int() | float() as value) if abs(value) < 1e308:
@@ -211,11 +242,11 @@ class _Parser:
                 return -self.literal(node.operand)
             case ast.Name() if text[0] in "'\"":
                 return text[1:-1]
-            case ast.List(items) | ast.Tuple(items):
-                return tuple(map(self.literal, items))
-            case ast.Call(args=items) if text.startswith("c("):
-                return tuple(map(self.literal, items))
+            case ast.List(items) | ast.Tuple(items) if not listed:
+                return tuple(self.literal(item, True) for item in items)
+            case ast.Call(args=items, keywords=[]) if text.startswith("c(") and not listed:
+                return tuple(self.literal(item, True) for item in items)
             case ast.Call(args=[], keywords=[ast.keyword(value=level)]) | ast.Call(args=[level]):
                 if text.startswith(("Treatment(", "contr.treatment(")):
-                    return self.literal(level)
+                    return self.literal(level, True)
         raise self.refuse(f"'{text:.200}' is not allowed here; give a number or quoted text.")

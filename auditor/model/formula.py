@@ -12,6 +12,7 @@ from formulaic.errors import FormulaicError
 from auditor.errors import ConfigError
 from auditor.model.expression import (
     MAX_LENGTH,
+    MAX_NESTING,
     NAME,
     STRING,
     Expression,
@@ -81,7 +82,7 @@ def parse_formula(text: str, others: Sequence[str] = ()) -> Formula:
     rest = [column_named(name) for name in others if name not in response.columns]
     algebra, factors = _placeholders(text[tildes[0] + 1 :], rest)
     if _most_terms(algebra) > MAX_TERMS:
-        raise _refuse(f"it expands to over {MAX_TERMS:,} terms. Name the interactions you need.")
+        raise _too_many_terms()
     try:
         products = _expanded(" ".join(algebra))
     except (FormulaicError, RecursionError) as error:
@@ -90,7 +91,7 @@ def parse_formula(text: str, others: Sequence[str] = ()) -> Formula:
             "a name with spaces or symbols."
         ) from error
     if any(len(product) > MAX_ORDER for product in products):
-        raise _refuse(f"an interaction may have {MAX_ORDER} factors at most.")
+        raise _too_many_factors()
     if not products:
         raise _refuse("it has no term left to fit.")
     terms = [tuple(factors[int(name[1:])] for name in p) for p in products if p != ("1",)]
@@ -99,6 +100,14 @@ def parse_formula(text: str, others: Sequence[str] = ()) -> Formula:
 
 def _refuse(problem: str) -> ConfigError:
     return ConfigError(f"{KEY}: {problem}", KEY)
+
+
+def _too_many_terms() -> ConfigError:
+    return _refuse(f"it expands to over {MAX_TERMS:,} terms. Name the interactions you need.")
+
+
+def _too_many_factors() -> ConfigError:
+    return _refuse(f"an interaction may have {MAX_ORDER} factors at most.")
 
 
 @lru_cache(64)
@@ -132,19 +141,16 @@ def _placeholders(text: str, rest: list[Expression]) -> tuple[list[str], list[Ex
             if algebra[-1:] != [")"]:
                 raise _refuse(f"outside I(), x{word}2 would mean just x. Write I(x{word}2).")
             algebra.append("**")
-        elif (
-            word in "+-*:/()"
-            or word == "%in%"
-            or word in ("0", "1")
-            or (after_power and word in "23456")
-        ):
+        elif word in (*"+-*:/()01", "%in%") or (after_power and word in (*"23456",)):
             algebra.append(word)
         else:
             raise _refuse(
-                f"'{word}' is not allowed between terms. Arithmetic goes inside I(), and a name "
+                f"'{word:.200}' is not allowed between terms. Arithmetic goes inside I(), and a name "
                 "with spaces or symbols in `backquotes`."
             )
         at += 1
+        if len(algebra) > 2 * MAX_TERMS * (MAX_ORDER + 1):
+            raise _too_many_terms()
     for before, word in zip(["+", *algebra], algebra, strict=False):
         if (word in "01" and before not in "+-(") or (before in "01" and word not in "+-)"):
             raise _refuse("a number cannot be part of a term. Arithmetic goes inside I().")
@@ -164,16 +170,20 @@ def _most_terms(algebra: list[str]) -> float:
     """An upper bound on the expansion, found without expanding."""
     stack: list[list[float]] = [[]]  # per open bracket, the size of each summand
     joins = ["+"]
+    orders: list[list[int]] = [[]]  # likewise, the most factors in a term, repeats included
     for word in algebra:
         if word == "(":
             stack.append([])
             joins.append("+")
+            orders.append([])
+            if len(stack) > MAX_NESTING + 1:
+                raise _refuse(f"brackets may nest {MAX_NESTING} deep.")
         elif word in ("+", "-", "*", ":", "/", "%in%", "**"):
             joins[-1] = word
         else:
-            size = 1.0
+            size, order = 1.0, 1
             if word == ")" and len(stack) > 1:
-                size = sum(stack.pop())
+                size, order = sum(stack.pop()), max(orders.pop(), default=1)
                 joins.pop()
             sizes = stack[-1]
             if joins[-1] in "+-" or not sizes:
@@ -186,4 +196,7 @@ def _most_terms(algebra: list[str]) -> float:
                 sizes[-1] = sizes[-1] * size + (sizes[-1] + size) * (joins[-1] != ":")
             if sizes[-1] > MAX_TERMS:
                 return sizes[-1]
+            orders[-1].append(order + (orders[-1].pop() if len(orders[-1]) == len(sizes) else 0))
+            if orders[-1][-1] > 4 * MAX_ORDER:
+                raise _too_many_factors()
     return sum(map(sum, stack))

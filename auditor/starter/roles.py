@@ -60,7 +60,7 @@ def why_unusable(column: Seen) -> str | None:
     if is_date(column):
         return DATE
     serial = column.whole and words_of(column.name)[-1] in _SERIAL_WORDS
-    if (is_label(column) or serial) and column.unique_share > 0.9 or counts_rows(column):
+    if ((is_label(column) or serial) and column.unique_share > 0.9) or counts_rows(column):
         return ID
     if (missing := 1 - column.present.mean()) > MOST_MISSING:
         return f"{percent(missing)} of its values are missing."
