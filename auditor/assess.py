@@ -22,8 +22,9 @@ from auditor.model.survey import Survey, survey
 from auditor.model.variables import Variables
 from auditor.results import Finding, Status
 from auditor.rules import Context, Rule
+from auditor.rules.registry import options_of
 
-# A rule for another kind of model is left out, unless the config names it.
+# A rule for another kind of model is left out, unless the config requires or tunes it.
 OTHER_KINDS = {Need.GLM, Need.PROBABILITIES, Need.COUNTS, Need.GIVEN}
 
 
@@ -75,7 +76,7 @@ def assess(
         if not absent:
             prepared = _guarded(rule.prepared, context)
             (findings if isinstance(prepared, _Crash) else ready)[name] = prepared  # type: ignore[assignment]
-        elif OTHER_KINDS.isdisjoint(absent) or name in (*config.rules, *config.gate.require):
+        elif OTHER_KINDS.isdisjoint(absent) or name in config.gate.require or _is_tuned(rule):
             findings[name] = Finding(Status.SKIP, context.lacks(absent[0]) or "")
     plan = Plan.of(config, model, store.clock)
     sums, summaries = made.dataset.scan(partial(_summarize, model, plan, ready), "Checking")
@@ -87,6 +88,12 @@ def assess(
         )
     ordered = {name: replace(findings[name], rule=name) for name in rules if name in findings}
     return Assessment(made, context, ready, ordered)
+
+
+def _is_tuned(rule: Rule) -> bool:
+    """Whether it has a limit that is off by default, and which would otherwise go unheeded."""
+    unset = (name for name, default, _ in options_of(type(rule)) if default is None)
+    return any(getattr(rule, name) is not None for name in unset if name != "significance")
 
 
 class _Crash(Finding):

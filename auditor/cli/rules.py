@@ -12,6 +12,7 @@ def register(add: AddCommand) -> None:
     rules = add("rules", help="list the rules, or explain one")
     rules.add_argument("rule", nargs="?")
     rules.add_argument("--markdown", action="store_true", help="explain all of them, as Markdown")
+    rules.add_argument("--yaml", action="store_true", help="print every default, as a config")
     rules.set_defaults(command=_rules)
 
 
@@ -23,6 +24,8 @@ def _rules(options: argparse.Namespace) -> int:
         raise ConfigError(f"There is no rule '{options.rule}'. {nearest(options.rule, kinds)}")
     if options.markdown:
         print(manual())
+    elif options.yaml:
+        print(defaults())
     elif options.rule:
         print(_explained(options.rule))
     else:
@@ -73,4 +76,40 @@ def manual() -> str:
             first = described.setdefault(option, name)
             why = option[2] if first == name else f"As in [{first}](#{first})."
             lines.append(f"| `{option[0]}` | `{option[1]}` | {why} |")
+    return "\n".join(lines)
+
+
+def defaults() -> str:
+    """The text of configs/default.yaml. Only the gate and the rules are set, as a policy needs."""
+    import json
+
+    from auditor.config import Config
+    from auditor.rules.registry import installed
+
+    def comment(text: str, indent: str) -> list[str]:
+        return textwrap.wrap(
+            text, 100, initial_indent=f"{indent}# ", subsequent_indent=f"{indent}# "
+        )
+
+    lines = [
+        "# Every default, as `auditor rules --yaml` writes it. Use it with `extends: default`."
+    ]
+    for section in ("data", "model", "remedies", "report", "gate"):
+        config, mark = getattr(Config(), section), "" if section == "gate" else "# "
+        lines += ["", f"{mark}{section}:"]
+        for key, value in config.model_dump(mode="json", by_alias=True).items():
+            field = type(config).model_fields.get(key)
+            lines.append(f"{mark}  {key}: {json.dumps(value)}  # {field and field.description}")
+    lines += ["", "rules:"]
+    seen = set()
+    for name in installed():
+        _, sections, options = _parts(name)
+        lines += [
+            *comment(sections[0][1] if sections else "", "  "),
+            f"  {name}:" + " true" * (not options),
+        ]
+        for option in options:
+            lines += [] if option in seen else comment(option[2], "    ")
+            lines.append(f"    {option[0]}: {option[1]}")
+            seen.add(option)
     return "\n".join(lines)

@@ -69,6 +69,10 @@ class Search:
 
     def price(self, outcome: Outcome) -> float:
         warnings = sum(finding.status.flagged for finding in outcome.findings.values())
+        # A failure that is only eased may come back with the next sample.
+        after = [outcome.status(rule) for rule in self.blocking(self.lab.start)]
+        # One that no longer applies was dodged, not cured.
+        warnings += sum(status.flagged + 2 * (status is Status.SKIP) for status in after)
         # A model that reads earlier outcomes forecasts better only by answering another question.
         reaches = [
             each.assessment.fit.dataset.selection.lags

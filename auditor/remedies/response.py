@@ -9,6 +9,7 @@ from scipy.special import boxcox
 from auditor.remedies.base import Proposal, Proposer, expression, with_formula
 from auditor.results import Finding
 from auditor.rules import Context
+from auditor.text import listed
 
 FEW_VALUES = 11
 POWERS = np.arange(-2, 2.01, 0.25)
@@ -42,6 +43,22 @@ def box_cox(context: Context) -> Proposal | None:
     return replace(found, tune=box_cox)
 
 
+def _log_log(context: Context) -> Proposal | None:
+    """Elasticities: logs of the response and of each predictor that is a widely varying amount."""
+    formula, extents = context.model.design.formula, context.survey.extents
+    amounts = [
+        each.factor
+        for each in context.predictors
+        if each.factor and each.factor.op == "column" and each.distinct > FEW_VALUES
+        if 0 < 5 * extents[each.name].low < extents[each.name].high and (each.z**3).mean() > 0.5
+    ]
+    logs = [expression(f"log({node.text})") for node in (formula.response, *amounts)]
+    for amount, log in zip(amounts, logs[1:], strict=True):
+        formula = formula.swapped(amount, log)
+    change = with_formula(replace(formula, response=logs[0]))
+    return Proposal(f"Use {listed(log.text for log in logs)}", change, 2) if amounts else None
+
+
 class TransformResponse(Proposer):
     rules = ("linearity", "homoscedasticity", "normality")
 
@@ -54,6 +71,8 @@ class TransformResponse(Proposer):
         power = best_power(context)
         if power < 0.75:
             yield _transformed(context, "log({})" if least else "log1p({})", 1, abs(power) < 0.3)
+        if least and (both := _log_log(context)):
+            yield both
         if 0 < power < 1:
             yield _transformed(context, "sqrt({})", 2, power == 0.5)
         if abs(power) > 0.3 and power not in (0.5, 1) and abs(power - 1) > 0.3:
@@ -83,7 +102,7 @@ class ChangeFamily(Proposer):
                 {} if {*values} == {0, 1} else {"event": f"{values[1]:g}"}
             )
             yield Proposal("Use the binomial family", {"model": change}, 1.5, repairs=True)
-        elif whole and (family.counts or least <= 5):
+        elif whole and (family.counts or (least <= 5 and y.var() > y.mean() / 2)):
             costs = (
                 {"poisson": 2, "negative_binomial": 2.5}
                 if not family.counts
@@ -97,5 +116,5 @@ class ChangeFamily(Proposer):
                     include={"link", "alpha", "power"}, exclude_none=True
                 )
                 change = {"family": name} | dict.fromkeys(stale)  # type: ignore[assignment]
-                title = f"Use the {name.replace('_', ' ').replace('poisson', 'Poisson')} family"
+                title = f"Use the {name.replace('_', ' ').replace('poisson', 'Poisson').replace('iP', 'i-P')} family"
                 yield Proposal(title, {"model": change}, cost, repairs=name == "negative_binomial")

@@ -49,7 +49,13 @@ def sentinels(wild: Top | None, context: Context) -> Iterator[Sentinel]:
             at = values == value
             if 2 <= (found := int(at.sum())) < len(values) / 2 and value != 0:
                 others = values[~at]
-                if abs(rest(others) - value) > 2 * np.ptp(others) and len(np.unique(others)) >= 8:
+                far = abs(rest(others) - value) > 2 * np.ptp(others)
+                # A flag with a few imputed values between 0 and 1 is no measurement.
+                if (
+                    far
+                    and np.ptp(np.quantile(others, [0.25, 0.75])) > 0
+                    and len(np.unique(others)) >= 5
+                ):
                     count = round(found / context.survey.share)
                     yield Sentinel(name, float(value), np.sort(sample.rows[at]), count, True)
                     break
