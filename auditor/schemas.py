@@ -82,7 +82,7 @@ def _rule(name: str, options: Json | None) -> Json:
             if key in options
         }
         for option, default, reason in options_of(kind):
-            shown = {"description": reason} if reason else {}
+            shown: Json = {"description": reason} if reason else {}
             if isinstance(value := plain(default), str | int | float | list | dict):
                 shown["default"] = value
             options["properties"].get(option, {}).update(shown)
@@ -111,7 +111,7 @@ def _unsettable(schema: Any) -> Any:
 
 
 def _or_null(schema: Json) -> Json:
-    notes = {word: schema[word] for word in ("description", "default") if word in schema}
+    notes: Json = {word: schema[word] for word in ("description", "default") if word in schema}
     rest = {word: value for word, value in schema.items() if word not in notes}
     choices = rest["anyOf"] if list(rest) == ["anyOf"] else [rest]
     return {"anyOf": [*(choice for choice in choices if choice != _NULL), _NULL], **notes}

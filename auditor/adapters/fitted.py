@@ -33,8 +33,8 @@ def audited(
     data = settings.config().data
     if getattr(data, "training", None):
         raise ConfigError(
-            "A fitted object is audited on its own rows. To audit it on new ones, freeze the result "
-            "and name that file in model.frozen."
+            "A fitted object is audited on its own rows. To audit it on new ones, freeze the "
+            "result and name that file in model.frozen."
         )
     failure: DataError = DataError("There is nothing to audit.")
     for made in _translations(fitted, arrays, data.time is not None):

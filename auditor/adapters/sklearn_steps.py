@@ -134,7 +134,7 @@ class Steps:
             raise Opaque(f"PolynomialFeatures with {step.n_output_features_:,} outputs")
         for powers in step.powers_:
             factors = (features[j] for j in np.flatnonzero(powers) for _ in range(powers[j]))
-            yield math.prod(factors, start=ONE)  # type: ignore[type-var,misc]
+            yield math.prod(factors, start=ONE)
 
 
 _STEPS: dict[str, Callable[[Steps, Any, Features], Any]] = {

@@ -158,7 +158,9 @@ class _Fit:
         frame = named_columns(self.spread(exog)[:, others], [names[j] for j in others], index)
         params = np.asarray(self.result.params, float).tolist()
         named = dict(zip(frame.columns, (params[j] for j in others), strict=True))
-        origin = replace(self.origin, coefficients={"Intercept": params[j] for j in ones} | named)
+        origin = replace(
+            self.origin, coefficients={"Intercept": sum(params[j] for j in ones)} | named
+        )
         made = Translation(
             frame.rename(columns={"Intercept": "Intercept_2"}), origin, dict(self.keys)
         )

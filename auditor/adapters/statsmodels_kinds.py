@@ -115,7 +115,7 @@ def why_not_plain(result: Any) -> str | None:
 
 
 def covariance_keys(result: Any) -> tuple[Json, Any]:
-    """Our nearest kind of standard errors, which tells the rules what they allow for; and groups."""
+    """Our nearest kind of standard errors, which the rules go by, and any groups."""
     kind = str(getattr(result, "cov_type", "")).lower()
     options = getattr(result, "cov_kwds", {})
     if kind.startswith("hc"):

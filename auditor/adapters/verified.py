@@ -87,7 +87,7 @@ def _with_covariance(model: Model, rows: Rows, own: OwnCovariance) -> Model:
 
     r, kept = rows.scan(model, summarize).r, model.geometry.kept
     sizes = np.linalg.norm(r[:, kept], axis=0)
-    theirs = np.zeros((width, len(own.matrix)))
+    theirs: Floats = np.zeros((width, len(own.matrix)))
     theirs[kept] = np.linalg.lstsq(r[:, kept] / sizes, r[:, width:], rcond=0)[0] / sizes[:, None]
     theirs = model.geometry.reported(theirs)
     return replace(model, stated=Stated(theirs @ own.matrix @ theirs.T, own.described, own.df))

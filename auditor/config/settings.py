@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from auditor import policies  # type: ignore[attr-defined]
 from auditor.config import Config
 from auditor.config.section import IsPath
 from auditor.config.validation import fields_of, members, validated
@@ -18,7 +18,7 @@ from auditor.errors import ConfigError
 MAX_EXTENDS = 10
 MAX_ITEMS = 1_000_000  # in a mapping, which may list more rows than anyone writes in a file
 APPENDED = ("waivers", "exclude")
-POLICIES = Path(policies.__path__[0])
+POLICIES = Path(import_module("auditor.policies").__path__[0])
 
 ConfigLike = str | os.PathLike[str] | Mapping[str, Any]
 

@@ -98,7 +98,7 @@ def _measure(content: str | bytes, name: str) -> None:
         depth += isinstance(event, yaml.CollectionStartEvent)
         depth -= isinstance(event, yaml.CollectionEndEvent)
         if depth > MAX_DEPTH + 1 or count > 2 * MAX_VALUES:
-            raise too_large(f"{name}, line {event.start_mark.line + 1}")
+            raise too_large(f"{name}, line {event.start_mark.line + 1}")  # type: ignore[union-attr]
 
 
 def _plain(text: str) -> Any:

@@ -85,7 +85,7 @@ def parse_formula(text: str, others: Sequence[str] = ()) -> Formula:
         raise _too_many_terms()
     try:
         products = _expanded(" ".join(algebra))
-    except (FormulaicError, RecursionError) as error:
+    except (FormulaicError, RecursionError, TypeError) as error:
         raise _refuse(
             f"cannot read '{text:.200}'. Join terms with + - * : or /, and put `backquotes` around "
             "a name with spaces or symbols."
@@ -113,7 +113,7 @@ def _too_many_factors() -> ConfigError:
 @lru_cache(64)
 def _expanded(algebra: str) -> list[tuple[str, ...]]:
     terms = formulaic.Formula(algebra)
-    return [tuple(f.expr for f in term.factors) for term in terms]  # type: ignore[attr-defined]
+    return [tuple(f.expr for f in term.factors) for term in terms]
 
 
 def _placeholders(text: str, rest: list[Expression]) -> tuple[list[str], list[Expression]]:
@@ -145,8 +145,8 @@ def _placeholders(text: str, rest: list[Expression]) -> tuple[list[str], list[Ex
             algebra.append(word)
         else:
             raise _refuse(
-                f"'{word:.200}' is not allowed between terms. Arithmetic goes inside I(), and a name "
-                "with spaces or symbols in `backquotes`."
+                f"'{word:.200}' is not allowed between terms. Arithmetic goes inside I(), and a "
+                "name with spaces or symbols in `backquotes`."
             )
         at += 1
         if len(algebra) > 2 * MAX_TERMS * (MAX_ORDER + 1):

@@ -20,10 +20,10 @@ class Replicates(Weighed):
         "unknown."
     )
     method = (
-        "It refits the formula. A given coefficient or standard error agrees when it is within half "
-        "a unit of its last printed digit, and a coefficient that does not agree fails. For a fitted "
-        "object or a column of predictions, it weighs the share of the squared error that a refit on "
-        "the predictions and predictors removes, with an F test as evidence."
+        "It refits the formula. A given coefficient or standard error agrees when it is within "
+        "half a unit of its last printed digit, and a coefficient that does not agree fails. For a "
+        "fitted object or a column of predictions, it weighs the share of the squared error that a "
+        "refit on the predictions and predictors removes, with an F test as evidence."
     )
     advice = (
         "Check the sheet, the rows, the transforms, the weights and model.covariance against the "
@@ -64,8 +64,8 @@ class Replicates(Weighed):
         if found.source == "object":
             status = status if status.flagged else Status.WARN
             message = (
-                f"A refit to these rows gives other coefficients, and removes {gain}. The model was "
-                "fitted to other rows or under a constraint, or its solver stopped early."
+                f"A refit to these rows gives other coefficients, and removes {gain}. The model "
+                "was fitted to other rows or under a constraint, or its solver stopped early."
             )
         else:
             message = f"Refitting the response on the predictions and predictors removes {gain}" + (

@@ -153,7 +153,7 @@ def _written(value: Any) -> str:
     """JSON is YAML too, and quotes whatever a header or a path may hold."""
     bare = isinstance(value, str) and re.fullmatch(r"[^\W\d][\w ./~+()-]*(?<! )", value)
     if bare and value.lower() not in ("true", "false", "null", "yes", "no", "on", "off"):
-        return value  # type: ignore[no-any-return]
+        return str(value)
     text = json.dumps(value, ensure_ascii=False)
     return "".join(c if c.isprintable() else f"\\U{ord(c):08x}" for c in text)
 

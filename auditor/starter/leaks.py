@@ -1,5 +1,7 @@
 """Columns that give the target away."""
 
+from typing import Any
+
 import numpy as np
 
 from auditor.arrays import Floats
@@ -61,7 +63,7 @@ def _bands(groups: Floats, values: Floats, widest_gap: float = np.inf) -> bool:
     return bool((gaps > 0).all() and gaps.min() <= max(widest_gap * np.ptp(values), step))
 
 
-def _identity(target: Seen, columns: list[Seen], transform: np.ufunc) -> list[str]:
+def _identity(target: Seen, columns: list[Seen], transform: Any) -> list[str]:
     """The columns that add up to the target, or with logs multiply to it."""
     with np.errstate(all="ignore"):
         y = transform(target.values)

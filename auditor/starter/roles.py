@@ -49,7 +49,7 @@ def counts_rows(column: Seen) -> bool:
     """Rises by one from row to row, or holds each of a run of whole numbers once."""
     if column.kind != "number" or not column.whole or column.unique_share < 1:
         return False
-    return len(column.distinct) >= 5 and np.ptp(column.distinct) <= np.ptp(column.rows) * 1.02
+    return len(column.distinct) >= 5 and bool(np.ptp(column.distinct) <= np.ptp(column.rows) * 1.02)
 
 
 def why_unusable(column: Seen) -> str | None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from auditor.arrays import Floats, Mask
+from auditor.arrays import Floats, Ints, Mask
 from auditor.data import Coded, Frame, Reader
 from auditor.data.store import Kind
 from auditor.errors import DataError
@@ -20,7 +20,7 @@ class Seen:
     name: str
     kind: Kind
     values: Floats
-    rows: Floats
+    rows: Ints
     levels: tuple[str, ...] = ()
 
     @lazy
@@ -57,8 +57,8 @@ def read_columns(reader: Reader, names: list[str]) -> tuple[list[Seen], dict[str
     order = np.argsort(frame.rows)
     frame, columns = frame[order], []
     for name in names:
-        values, levels = frame.columns[name], ()
-        if isinstance(values, Coded):
-            values, levels = np.where(values.codes < 0, np.nan, values.codes), values.levels  # type: ignore[assignment]
-        columns.append(Seen(name, store.kinds[name], values, frame.rows * 1.0, tuple(levels)))
+        held = frame.columns[name]
+        values = np.where(held.codes < 0, np.nan, held.codes) if isinstance(held, Coded) else held
+        levels = tuple(getattr(held, "levels", ()))
+        columns.append(Seen(name, store.kinds[name], values, frame.rows, levels))
     return columns, {}

@@ -122,7 +122,7 @@ def test_terms_give_our_names(audit, table, by_rule):
     keys = {"formula": "y ~ lag(x, 2)", "data": {"time": "t"}}
     result = audit(sheet, terms={"unemp_l2": "lag(x,2)"}, **keys)
     assert by_rule(result)["replication"].status == "pass"
-    with pytest.raises(auditor.ConfigError, match="'UNEMP_L2' matches no column.*model.terms"):
+    with pytest.raises(auditor.ConfigError, match=r"'UNEMP_L2' matches no column.*model.terms"):
         audit(sheet, **keys)
 
 

@@ -70,7 +70,7 @@ def test_certain_predictions_are_allowed_and_impossible_ones_are_named(audit, ta
     table.loc[table.event.idxmax(), "chance"] = 1.0
     assert audit("event ~ 1", "chance", family="binomial").record.data.rows_used == len(table)
     table.loc[4, "chance"] = 55
-    with pytest.raises(auditor.DataError, match="probability.*row 5"):
+    with pytest.raises(auditor.DataError, match=r"probability.*row 5"):
         audit("event ~ 1", "chance", family="binomial")
 
 

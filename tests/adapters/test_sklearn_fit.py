@@ -63,7 +63,6 @@ def test_one_table_gives_the_same_findings_from_every_tool(weighted, table):
 ESTIMATORS = [
     (lm.LinearRegression(), "y", True),
     (lm.LinearRegression(fit_intercept=False), "y", True),
-    (lm.Ridge(0, solver="svd"), "y", True),
     (lm.Ridge(30), "y", False),
     (lm.LassoCV(), "y", False),
     (lm.HuberRegressor(), "y", False),

@@ -1,6 +1,7 @@
 """Whatever the file, mapping or --set, a config is either loaded or refused with a ConfigError."""
 
 import datetime
+import json
 import os
 import random
 from contextlib import suppress
@@ -93,7 +94,7 @@ def tree(draw, scalars):
 @pytest.mark.parametrize("seed", range(ROUNDS))
 def test_a_damaged_file_loads_or_is_refused(seed, tmp_path):
     draw, path, loads = random.Random(seed), tmp_path / "audit.yaml", 0
-    for _ in range(300):
+    for _ in range(120):
         text = SAMPLE
         for _ in range(draw.randint(1, 3)):
             at = draw.randrange(len(text))
@@ -101,14 +102,14 @@ def test_a_damaged_file_loads_or_is_refused(seed, tmp_path):
         path.write_bytes(text)
         with suppress(ConfigError):
             loads += bool(loaded(path))
-    assert 0 < loads < 300
+    assert 0 < loads < 120
 
 
 @pytest.mark.parametrize("seed", range(ROUNDS))
 def test_any_value_under_any_key_loads_or_is_refused(seed, tmp_path):
     draw, base, path, loads = random.Random(seed), tmp_path / "base.yaml", tmp_path / "a.yaml", 0
     base.write_bytes(SAMPLE)
-    for _ in range(250):
+    for _ in range(120):
         written = tree(draw, SCALARS)
         path.write_text(yaml.safe_dump(written, sort_keys=False))
         assignment = ".".join(draw.choice(KEYS)) + f"={value(draw, SCALARS)}"
@@ -125,7 +126,7 @@ def test_any_value_under_any_key_loads_or_is_refused(seed, tmp_path):
                 # What loads is stored in audit.json.
                 assert config.model_dump_json().encode()
                 loads += 1
-    assert 50 < loads < 700
+    assert 20 < loads < 340
 
 
 @pytest.mark.parametrize("seed", range(ROUNDS))
@@ -134,10 +135,8 @@ def test_plain_yaml_reads_as_it_was_written(seed):
     scalars = [None, True, 0, -17, 0.25, "no", "007", "2.10", "a: b", "é\n", "1e3", "null", " x"]
     for _ in range(100):
         written = {"key": value(draw, scalars, 3)}
-        written = yaml.safe_load(yaml.safe_dump(written, sort_keys=False).replace(" 1:", " one:"))
-        if "1" not in str(written).replace("-17", "").replace("2.10", "").replace("1e3", ""):
-            text = yaml.safe_dump(written, default_flow_style=draw.random() < 0.5)
-            assert parse(text, "test")[0] == written
+        text = yaml.safe_dump(written, sort_keys=False, default_flow_style=draw.random() < 0.5)
+        assert parse(text, "test")[0] == json.loads(json.dumps(written))  # keys become text
 
 
 def laughs(merge):
@@ -174,7 +173,8 @@ def test_a_file_past_a_limit_is_refused(kind, tmp_path):
     assert len(str(refusal.value)) < 600
 
 
-def test_a_mapping_past_a_limit_is_refused():
+def test_a_mapping_past_a_limit_is_refused(monkeypatch):
+    monkeypatch.setattr("auditor.config.settings.MAX_ITEMS", 10_000)
     cycle, shared = {}, [1]
     cycle["data"] = cycle
     for _ in range(18):

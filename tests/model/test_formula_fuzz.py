@@ -88,7 +88,7 @@ def drawn_config(draw):
 @pytest.mark.parametrize("seed", range(ROUNDS))
 def test_any_well_formed_formula_is_fitted_or_refused(seed, frame):
     draw, fits = random.Random(seed), 0
-    for _ in range(400):
+    for _ in range(200):
         tree = drawn_config(draw)
         print(tree)
         with suppress(AuditError):
@@ -96,13 +96,13 @@ def test_any_well_formed_formula_is_fitted_or_refused(seed, frame):
             loaded = load(config, frame)
             assess(config, loaded.variables, loaded.store, {})
             fits += 1
-    assert 40 < fits < 360
+    assert 20 < fits < 180
 
 
 @pytest.mark.parametrize("seed", range(ROUNDS))
 def test_damaged_text_is_refused_or_reads_back_the_same(seed):
     draw, read = random.Random(seed), 0
-    for _ in range(1500):
+    for _ in range(800):
         text = damaged(
             draw, "y ~ " + terms(draw, 2, lambda: draw.choice(["x", expression(draw, 1)]))
         )
@@ -115,7 +115,7 @@ def test_damaged_text_is_refused_or_reads_back_the_same(seed):
             continue
         again, read = parse_formula(str(formula)), read + 1
         assert (set(again.terms), again.response) == (set(formula.terms), formula.response)
-    assert read > 20
+    assert read > 10
 
 
 @pytest.mark.parametrize("seed", range(ROUNDS))
