@@ -51,6 +51,14 @@ class Feature:
         return Feature.sum((value, Feature({m: 1.0})) for value, m in pairs if m is not None)
 
     @property
+    def flag(self) -> str | None:
+        """The true-or-false column that it is, if it is just that."""
+        match list(self.parts.items()):
+            case [((Atom(text, "True"),), 1.0)]:
+                return text
+        return None
+
+    @property
     def text(self) -> str:
         """As one expression, for the argument of a function."""
 

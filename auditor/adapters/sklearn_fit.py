@@ -17,17 +17,18 @@ from auditor.adapters import sklearn_kinds as kinds
 from auditor.adapters.features import ONE, Feature, level_label, terms_of
 from auditor.adapters.sklearn_steps import Opaque, Steps, dense
 from auditor.adapters.statsmodels_kinds import unsupported
-from auditor.adapters.translation import Translation, formula_of, named_columns
+from auditor.adapters.translation import Translation, blank, formula_of, named_columns
 from auditor.arrays import Floats, Ints
 from auditor.config.origin import Origin
 from auditor.errors import ConfigError, DataError
 from auditor.lazy import lazy
 from auditor.model.design import MAX_COLUMNS
 from auditor.model.expression import parse_expression, quoted
-from auditor.model.formula import parse_formula
+from auditor.model.formula import MAX_TERMS, parse_formula
 from auditor.results import Json
 
-FEW_LEVELS = 50  # a label with more is not examined when only predictions are known
+# When only predictions are known, these bound the predictors that the errors are set against.
+FEW_LEVELS, MOST_EXAMINED, ROWS_PER_PREDICTOR = 50, 200, 10
 
 
 def translations(estimator: Any, X: Any, y: Any, weights: Any) -> Iterator[Translation]:
@@ -41,7 +42,8 @@ def translations(estimator: Any, X: Any, y: Any, weights: Any) -> Iterator[Trans
             step = str(opaque)
         except ConfigError:  # past a limit on formulas
             step = f"{type(fit.estimator).__name__} as a whole"
-        yield _unfreezable(fit.by_features(), step)
+        if len(fit.coefficients[1]) <= fit.most_columns:
+            yield _unfreezable(fit.by_features(), step)
     yield _unfreezable(fit.by_predictions(), step)
 
 
@@ -182,27 +184,45 @@ class _Fit:
         not_plain = kinds.why_not_plain(self.final)
         return Origin(self.name, self.linear, self.response, coefficients, not_plain)
 
-    def by_formula(self) -> Translation:
+    @property
+    def most_columns(self) -> int:
+        return min(MAX_TERMS, len(self.y) - 2)
+
+    def _predictor(self) -> tuple[Feature, Steps]:
+        """The linear predictor in terms of the raw columns."""
+        constant = getattr(self.final, "fit_intercept", True)
+        # Without an intercept, a formula would give a flag a column for False as well.
+        flags = list(self.frame.select_dtypes("bool").columns) if constant else []
         names = list(self.frame.columns)
-        steps = Steps({quoted(name) for name in self.labels}, order=list(map(quoted, names)))
-        features = [Feature.of(quoted(name)) for name in names]
+        steps = Steps(set(map(quoted, self.labels + flags)), order=list(map(quoted, names)))
+        features = [Feature.of(quoted(name), "True" if name in flags else None) for name in names]
         for _, step in self.steps[:-1]:
             features = steps.apply(step, features)
         intercept, slopes = self.coefficients
-        constant = [(intercept, ONE)] * bool(getattr(self.final, "fit_intercept", True))
-        predictor = Feature.sum([*constant, *zip(slopes, features, strict=True)])
-        terms, coefficients = terms_of(predictor, steps.order)
-        if len(predictor.parts) > len(features) + len(constant):
+        weighted = [(intercept, ONE)] * constant + list(zip(slopes, features, strict=True))
+        if len(weighted) > self.most_columns:  # a lasso may have chosen from more than the rows
+            weighted = [pair for pair in weighted if pair[0]]
+        predictor = Feature.sum(weighted)
+        if len(predictor.parts) > self.most_columns + 1:
+            raise Opaque(f"{type(self.final).__name__} with {len(predictor.parts):,} coefficients")
+        if len(predictor.parts) > len(weighted):
             steps.caveat = "The pipeline ties some of the formula's coefficients together"
+        return predictor, steps
+
+    def by_formula(self) -> Translation:
+        predictor, steps = self._predictor()
+        terms, coefficients = terms_of(predictor, steps.order)
         origin = self._origin(coefficients)
         if steps.caveat and not origin.not_plain:
             origin = replace(origin, not_plain=f"{steps.caveat}, so it is no ordinary fit.")
         made, response = self._translation(self.frame, origin)
         made.model["formula"] = formula_of(response, terms, () in predictor.parts)
-        formula = parse_formula(made.model["formula"])
-        for name in self.frame[formula.predictors].select_dtypes("bool").columns:
-            if not any(name in parse_expression(f, "").columns for f in steps.references):
+        as_numbers = {a.text for monomial in predictor.parts for a in monomial if a.level is None}
+        for name in set(parse_formula(made.model["formula"]).predictors) - steps.encoded:
+            flag = self.frame[name].dtype == bool and quoted(name) in as_numbers
+            if flag or name in self.labels:  # the estimator took it for numbers
                 made.frame[name] = self.frame[name].astype(float)
+                made.data["columns"].pop(name, None)
         for factor, level in steps.references.items():
             column = parse_expression(factor, "model.formula").columns[0]
             made.data["columns"].setdefault(column, {})["reference"] = level
@@ -216,8 +236,6 @@ class _Fit:
                 names = np.array([f"feature{j}" for j in range(values.shape[1])], object)
                 with suppress(AttributeError, ValueError):
                     names = step.get_feature_names_out(getattr(step, "feature_names_in_", inputs))
-        if values.shape[1] > MAX_COLUMNS:
-            raise DataError(f"The pipeline makes over {MAX_COLUMNS:,} features, too many to audit.")
         frame = named_columns(dense(values), names, self.frame.index)
         intercept, slopes = self.coefficients
         named = {"Intercept": intercept} | dict(zip(frame.columns, slopes.tolist(), strict=True))
@@ -237,8 +255,10 @@ class _Fit:
         examined = [
             name
             for name, column in self.frame.items()
-            if column.notna().all() and (name not in self.labels or column.nunique() <= FEW_LEVELS)
+            if column.notna().all()
+            and (name not in self.labels or (column.nunique() <= FEW_LEVELS and not blank(column)))
         ]
+        examined = examined[: min(len(self.y) // ROWS_PER_PREDICTOR, MOST_EXAMINED)]
         made.model["formula"] = formula_of(response, map(quoted, map(str, examined)))
         made.model["covariance"] = None
         made.model["predictions"] = made.add("prediction", self.predictions)

@@ -10,6 +10,7 @@ import pandas as pd
 
 from auditor.adapters.features import ONE, Feature, level_label, literal
 from auditor.model.design import MAX_COLUMNS
+from auditor.model.expression import parse_expression
 
 MISSING = "(missing)"
 
@@ -26,6 +27,7 @@ class Steps:
 
     plain: set[str]
     references: dict[str, str] = field(default_factory=dict)  # of each factor, by its text
+    encoded: set[str] = field(default_factory=set)  # the columns that reach an encoder
     order: list[str] = field(default_factory=list)
     caveat: str | None = None  # why even an unpenalised last step is no ordinary fit of the formula
 
@@ -105,7 +107,7 @@ class Steps:
 
     def _one_hot(self, step: Any, features: Features) -> Iterator[Feature]:
         for j, (feature, categories) in enumerate(zip(features, step.categories_, strict=True)):
-            codes = _encoded(step, j)
+            codes = self._encoded(step, j, feature)
             if _has_rare(step, j) or codes.shape[1] < len(categories) - 1:
                 yield from (_recoded(feature, categories, column) for column in codes.T)
                 continue
@@ -123,7 +125,11 @@ class Steps:
 
     def _scored(self, step: Any, features: Features) -> Iterator[Feature]:
         for j, (feature, categories) in enumerate(zip(features, step.categories_, strict=True)):
-            yield _recoded(feature, categories, _encoded(step, j)[:, 0])
+            yield _recoded(feature, categories, self._encoded(step, j, feature)[:, 0])
+
+    def _encoded(self, step: Any, j: int, feature: Feature) -> Any:
+        self.encoded.update(parse_expression(feature.text, "model.formula").columns)
+        return _codes(step, j)
 
     def _target(self, step: Any, features: Features) -> Iterator[Feature]:
         self.caveat = "TargetEncoder learns its scores from the response"
@@ -174,10 +180,12 @@ def _absent(step: Any, feature: Feature) -> str:
 
 
 def _labelled(feature: Feature, categories: Sequence[Any]) -> tuple[str, list[str]]:
-    """To an encoder, a missing value is one more level."""
-    labels = [MISSING if pd.isna(value) else level_label(value) for value in categories]
-    text = f"fillna({feature.text}, '{MISSING}')" if MISSING in labels else feature.text
-    return text, labels
+    """To an encoder, a missing or blank value is one more level."""
+    labels = [MISSING if pd.isna(value) else level_label(value) or MISSING for value in categories]
+    if len(set(labels)) < len(labels):
+        raise Opaque("that encodes labels which differ only by spaces")
+    text = feature.flag or feature.text
+    return f"fillna({text}, '{MISSING}')" if MISSING in labels else text, labels
 
 
 def _recoded(feature: Feature, categories: Sequence[Any], codes: Any) -> Feature:
@@ -192,7 +200,7 @@ def _has_rare(step: Any, j: int) -> bool:
     return rare is not None and rare[j] is not None
 
 
-def _encoded(step: Any, j: int) -> Any:
+def _codes(step: Any, j: int) -> Any:
     """What the encoder itself makes of each level of its j-th input, one row to a level."""
     size = len(step.categories_[j])
     probe = pd.DataFrame(

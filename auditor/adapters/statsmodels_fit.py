@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from auditor.adapters import statsmodels_kinds as kinds
-from auditor.adapters.translation import Translation, formula_of, named_columns
+from auditor.adapters.translation import Translation, blank, formula_of, named_columns
 from auditor.arrays import Floats, Mask
 from auditor.config.origin import Origin, OwnCovariance
 from auditor.errors import ConfigError, DataError
@@ -145,6 +145,8 @@ class _Fit:
         columns = [*formula.response.columns, *formula.predictors]
         if not set(columns) <= set(frame.columns):
             raise ConfigError("The formula uses a variable from outside its data.")
+        if any(blank(frame[name]) for name in columns if frame[name].dtype.kind == "O"):
+            raise ConfigError("A blank label would be read as missing.")
         keys["formula"] = str(formula)
         made.data["columns"] = {name: _declared(frame[name]) for name in formula.predictors}
         return self._finished(made, frame[columns].notna().all(axis="columns").to_numpy())
@@ -179,7 +181,7 @@ class _Fit:
         assert self.source is not None
         for name in self.source.columns.difference(made.frame.columns, sort=False):
             made.add(name, self.source[name].array)  # data.time or data.segments may name it
-        problem = f"The formula {self.model.formula} cannot be restated with the allowed functions"
+        problem = f"The formula {self.model.formula} cannot be restated as a config's formula"
         made.origin = replace(
             made.origin,
             notes=(f"{problem}, so each column of its design matrix is audited as a predictor.",),

@@ -51,6 +51,11 @@ def named_columns(values: Any, names: Iterable[object], index: Any = None) -> pd
     return pd.DataFrame(values, index, list(headers.values()), copy=False)
 
 
+def blank(column: pd.Series) -> bool:
+    """Whether it has a label that other tools count as a level, and the readers as missing."""
+    return any(isinstance(value, str) and not value.strip() for value in column.unique())
+
+
 def formula_of(response: str, terms: Iterable[str], intercept: bool = True) -> str:
     right = " + ".join(["0"] * (not intercept) + list(terms)) or "1"
     return f"{quoted(response)} ~ {right}"

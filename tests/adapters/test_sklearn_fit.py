@@ -134,6 +134,9 @@ PIPELINES = {
         ["tries", "region", "x", "claims"],
         False,
     ),
+    "flags": (pipe(pp.PolynomialFeatures(), lm.Ridge()), ["x", "big"], False),
+    "encoded flags": (pipe(pp.OneHotEncoder(), lm.Ridge()), ["big", "note"], False),
+    "numbers as labels": (pipe(pp.StandardScaler(), lm.Ridge()), ["x", "grade"], False),
     "tied columns": (pipe(pp.StandardScaler(), lm.Ridge(50)), ["x", "twice"], False),
     "logistic": (usual(lm.LogisticRegression(C=np.inf)), INPUTS, False),
     "poisson": (usual(lm.PoissonRegressor()), INPUTS, False),
@@ -143,7 +146,8 @@ PIPELINES = {
 @pytest.mark.parametrize("kind", PIPELINES)
 def test_a_standard_pipeline_freezes_with_equal_predictions(kind, table, quick, tmp_path):
     estimator, inputs, gaps = PIPELINES[kind]
-    table = (with_gaps(table) if gaps else table).assign(twice=2 * table.x)
+    table = (with_gaps(table) if gaps else table).assign(twice=2 * table.x, big=table.area > 100)
+    table["note"], table["grade"] = table.region.replace("East", ""), table.tries.astype("category")
     y = table[{"logistic": "event", "poisson": "claims"}.get(kind, "y")]
     audit = auditor.check(estimator.fit(table[inputs], y), X=table[inputs], y=y, config=quick)
     assert audit.record.data.rows_used == len(table)
@@ -216,12 +220,22 @@ def test_x_comes_in_any_form(form, table, quick, by_rule):
     assert "replication" not in by_rule(audit)
 
 
+def test_more_columns_than_rows(quick):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(60, 90))
+    y = 3 * X[:, 5] + rng.normal(size=60)
+    for estimator, known in ((lm.Lasso(0.5), True), (lm.Ridge(100), False)):
+        model = auditor.check(estimator.fit(X, y), X=X, y=y, config=quick).record.model
+        assert model.metrics["rmse"] == pytest.approx(np.std(y - estimator.predict(X)))
+        assert ("x5" in model.coefficients) == known
+
+
 def test_labels_flags_and_a_search(table, quick):
     X = table[["x"]].assign(big=table.area > 100)
     y = pd.Series(np.where(table.event, "default", "repaid"), name="x")
     search = GridSearchCV(lm.LogisticRegression(), {"C": [0.1, 1]}).fit(X, y)
     model = auditor.check(search, X=X, y=y, config=quick).record.model
-    slopes = [model.coefficients[name].estimate for name in X]
+    slopes = [model.coefficients[name].estimate for name in ("x", "big[T.True]")]
     assert slopes == pytest.approx(search.best_estimator_.coef_[0])
     assert model.coefficients["Intercept"].se is None
     assert list(X.columns) == ["x", "big"] and X.big.dtype == bool

@@ -132,13 +132,14 @@ def log(values):
     [
         ("bs(area, df=5) + center(x)", True),
         ("C(region, Sum) + x", False),
+        ("x + note", False),  # a blank label is a level to statsmodels
         ("halved(x) + region", False),
         ("log(area)", False),  # not the log that a config means
         ("I(firm ^ 2)", False),  # exclusive or, in Python
     ],
 )
 def test_a_formula_is_used_only_if_it_gives_the_same_predictions(right, restated, table, quick):
-    fitted = smf.ols(f"y ~ {right}", table).fit()
+    fitted = smf.ols(f"y ~ {right}", table.assign(note=table.region.replace("South", ""))).fit()
     model = auditor.check(fitted, config=quick | {"data": {"segments": ["region"]}}).record.model
     assert model.metrics["rmse"] == pytest.approx(np.sqrt(fitted.ssr / len(table)), rel=1e-9)
     assert ("design matrix" not in " ".join(model.notes)) == restated
