@@ -17,7 +17,8 @@ from auditor.model.design import Design
 from auditor.model.estimators import fit
 from auditor.model.estimators.rows import Rows
 from auditor.model.fitted import Block, Model, Need
-from auditor.model.inference import Inference, Plan
+from auditor.model.inference import Inference, Plan, Sums
+from auditor.model.periods import WHOLE_TIME
 from auditor.model.survey import Survey, survey
 from auditor.model.variables import Variables
 from auditor.results import Finding, Status
@@ -25,7 +26,8 @@ from auditor.rules import Context, Rule
 from auditor.rules.registry import options_of
 
 # A rule for another kind of model is left out, unless the config requires or tunes it.
-OTHER_KINDS = {Need.GLM, Need.PROBABILITIES, Need.COUNTS, Need.GIVEN}
+IN_USE = {Need.DEPLOYED, Need.PERIOD, Need.LOGGED}
+OTHER_KINDS = {Need.GLM, Need.PROBABILITIES, Need.COUNTS, Need.GIVEN} | IN_USE
 
 
 @dataclass(frozen=True)
@@ -69,31 +71,47 @@ def assess(
     context = Context(
         config, model, sample, made.survey, store.clock, _held_out(config, made, holdout)
     )
+    return Assessment(made, context, *findings_of(rules, context, made.dataset, Inference, {}))
+
+
+def findings_of(
+    rules: Mapping[str, Rule],
+    context: Context,
+    dataset: Dataset,
+    inference: Callable[[Model, Plan, Sums], Inference] | None,
+    withheld: Mapping[str, str],
+) -> tuple[dict[str, Rule], dict[str, Finding]]:
+    """The rules that ran, and every finding, from one pass over the rows.
+
+    Without `inference` no outcome is read. Rules in `withheld` are skipped for the reason there.
+    """
+    config, model = context.config, context.model
     findings: dict[str, Finding] = {}
     ready: dict[str, Rule] = {}
     for name, rule in rules.items():
         absent = [need for need in rule.needs if context.lacks(need)]
-        if not absent:
+        reason = context.lacks(absent[0]) if absent else withheld.get(name)
+        if not reason:
             prepared = _guarded(rule.prepared, context)
             (findings if isinstance(prepared, _Crash) else ready)[name] = prepared  # type: ignore[assignment]
-        elif OTHER_KINDS.isdisjoint(absent) or name in config.gate.require or _is_tuned(rule):
-            findings[name] = Finding(Status.SKIP, context.lacks(absent[0]) or "")
-    plan = Plan.of(config, model, store.clock)
-    sums, summaries = made.dataset.scan(partial(_summarize, model, plan, ready), "Checking")
-    context.inference = Inference(model, plan, sums)
+        elif OTHER_KINDS.isdisjoint(absent) or _asks_for(name, config, absent):
+            findings[name] = Finding(Status.SKIP, reason)
+    plan = Plan.of(config, model, context.clock) if inference else None
+    scanned = (plan or ready) and dataset.scan(partial(_summarize, model, plan, ready), "Checking")
+    sums, summaries = scanned or (None, {})
+    if inference and plan and sums:
+        context.inference = inference(model, plan, sums)
     for name, rule in ready.items():
-        summary = summaries[name].value
+        summary = summaries.get(name, _Summary(None)).value
         findings[name] = (
             summary if isinstance(summary, _Crash) else _guarded(_judge, rule, summary, context)
         )
-    ordered = {name: replace(findings[name], rule=name) for name in rules if name in findings}
-    return Assessment(made, context, ready, ordered)
+    return ready, {name: replace(findings[name], rule=name) for name in rules if name in findings}
 
 
-def _is_tuned(rule: Rule) -> bool:
-    """Whether it has a limit that is off by default, and which would otherwise go unheeded."""
-    unset = (name for name, default, _ in options_of(type(rule)) if default is None)
-    return any(getattr(rule, name) is not None for name in unset if name != "significance")
+def _asks_for(name: str, config: Config, absent: list[Need]) -> bool:
+    """A shared policy may set the production rules' limits without cluttering other audits."""
+    return name in config.gate.require or (name in config.rules and IN_USE.isdisjoint(absent))
 
 
 class _Crash(Finding):
@@ -127,10 +145,10 @@ def _judge(rule: Rule, summary: Any, context: Context) -> Finding:
     return replace(finding, status=Status(finding.status), message=str(finding.message), rows=rows)
 
 
-def _summarize(model: Model, plan: Plan, rules: Mapping[str, Rule], frame: Frame) -> Any:
+def _summarize(model: Model, plan: Plan | None, rules: Mapping[str, Rule], frame: Frame) -> Any:
     with np.errstate(all="ignore"):
         block = model.score(frame)
-        sums, block = plan.summarize(block), _judged(block)
+        sums, block = plan and plan.summarize(block), _judged(block)
     if not len(block):
         return sums, None
     return sums, {name: _Summary(_guarded(rule.summarize, block)) for name, rule in rules.items()}
@@ -149,7 +167,7 @@ def _held_out(config: Config, made: Fit, store: Store | None) -> Block | None:
     if store is not None:
         # Exclusions name rows of the main file.
         variables = replace(made.dataset.selection.variables, exclusions=())
-        data = config.data.model_copy(update={"exclude": [], "holdout": None})
+        data = config.data.model_copy(update={"exclude": [], "holdout": None} | WHOLE_TIME)
         dataset = Dataset.of(store, variables, config.model_copy(update={"data": data}))
     try:
         found = survey(dataset.selecting(known_levels=made.model.design.levels))

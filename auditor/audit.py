@@ -3,17 +3,26 @@
 import json
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from auditor.config.validation import validated
-from auditor.errors import ConfigError, DataError
+from auditor.errors import AuditError, ConfigError, DataError
 from auditor.results import FORMAT, Finding, Json, Record, Status, plain
+
+if TYPE_CHECKING:
+    from auditor.model.frozen.document import Document
 
 
 @dataclass(frozen=True)
 class Audit:
     record: Record
+    # The model without its rows, or why there is none.
+    _model: "Document | str" = field(
+        default="A stored audit cannot be frozen. Use `auditor freeze` on its config.",
+        compare=False,
+    )
 
     def __post_init__(self) -> None:
         # Here, so that no output and no caller ever sees the rows.
@@ -77,6 +86,12 @@ class Audit:
         from auditor.report.html import framed
 
         return framed(self.record)
+
+    def freeze(self, path: str | os.PathLike[str]) -> Path:
+        """Write the model to a JSON file, for `model.frozen` and `auditor predict`."""
+        if isinstance(self._model, str):
+            raise AuditError(self._model)
+        return self._model.write(Path(path))
 
     def __repr__(self) -> str:
         return f"<Audit of {self.record.name}: {self.record.decision}>"

@@ -30,3 +30,10 @@ def write_whole(path: Path, content: str | bytes) -> Path:
     with replacing(path) as draft:
         draft.write_bytes(content.encode() if isinstance(content, str) else content)
     return path
+
+
+def refuse_overwriting(target: Path, *inputs: str | None) -> None:
+    for given in filter(None, inputs):
+        with suppress(OSError):
+            if target.samefile(given):
+                raise ReportError(f"{target} is one of the inputs. Give --out another name.")

@@ -2,21 +2,21 @@
 
 import os
 import shlex
+from datetime import date
 from functools import partial
 from typing import Any
 
-from auditor.assess import assess
 from auditor.audit import Audit
 from auditor.config.settings import ConfigLike, Settings
 from auditor.engine.scan import single_threaded_blas
 from auditor.errors import ConfigError
 from auditor.gate.conclusion import concluded
 from auditor.gate.policy import impose
+from auditor.production.commands import assessed, freezable, load_any
 from auditor.record import record_of
 from auditor.remedies.advice import advise
 from auditor.remedies.lab import Lab
 from auditor.rules.registry import configured
-from auditor.sources import load
 
 
 def run(
@@ -26,12 +26,13 @@ def run(
     policy: ConfigLike | None = None,
     baseline: Audit | str | os.PathLike[str] | None = None,
     only_worse: bool = False,
+    as_of: str | date | float | None = None,
     command: str | None = None,
 ) -> Audit:
     """Audit as the config says. `data`, a DataFrame or a path, replaces the config's own.
 
     The config cannot loosen `policy`. `baseline` is an earlier audit to compare with; with
-    `only_worse`, findings that it had too do not block.
+    `only_worse`, findings that it had too do not block. `as_of` is the last day of the period.
     """
     if only_worse and baseline is None:
         raise ConfigError("Blocking only on what is worse needs a baseline: an earlier audit.json.")
@@ -47,14 +48,17 @@ def run(
             else "auditor.run(config, data=frame)"
         )
     settings, imposed = impose(settings, policy)
+    if as_of is not None:
+        settings = settings.changed({"data": {"as_of": str(as_of)}})
     with settings.locating(), single_threaded_blas():
         checked = settings.config()
         rules = configured(checked)
-        loaded = load(checked, data)
-        assessment = assess(checked, loaded.variables, loaded.store, rules, loaded.holdout)
+        checked, loaded = load_any(checked, data)
+        assessment = assessed(checked, loaded, rules)
         advice = advise(Lab(assessment, loaded, rules))
         record = record_of(assessment, rules, advice, command)
-        return Audit(concluded(record, checked, imposed, earlier and earlier.record, only_worse))
+        record = concluded(record, imposed, earlier and earlier.record, only_worse)
+        return Audit(record, freezable(assessment))
 
 
 def check(

@@ -2,10 +2,8 @@
 
 import hashlib
 import json
-import os
 import platform
 from dataclasses import replace
-from datetime import UTC, datetime
 from functools import cache
 from importlib.metadata import version
 
@@ -14,10 +12,11 @@ from auditor.assets import assets_of, check_comments
 from auditor.config import Config
 from auditor.config.differences import differences
 from auditor.describe import charted, charts_after, overview_of
-from auditor.errors import ConfigError
 from auditor.gate import decide
 from auditor.heads import heads_of
 from auditor.model.estimators.glm import null_deviance
+from auditor.moment import now
+from auditor.production.summary import training_sentence, windows
 from auditor.remedies.advice import Advice
 from auditor.results import (
     DataSummary,
@@ -44,6 +43,10 @@ def record_of(
     findings = [_explained(charted(assessment, f), assessment) for f in advice.findings.values()]
     decision = decide(findings, config.gate)
     resolved = _resolved(config, rules)
+    # A shared config may label columns that this model does not use, and those never appear.
+    data, labelled = config.data, resolved["data"]["columns"]
+    used = {*assessment.context.model.design.variables.columns, data.id, data.time, data.group}
+    resolved["data"]["columns"] = {name: labelled[name] for name in labelled if name in used}
     defaults = Config().model_dump(mode="json", by_alias=True)
     defaults["rules"] = {
         name: {option: plain(default) for option, default, _ in options_of(kind)}
@@ -69,7 +72,7 @@ def record_of(
         changed_defaults=differences(resolved, defaults),
         overview=overview_of(assessment),
         assets=assets_of(config.report),
-        provenance=Provenance(_now(), command, _digest(resolved), _versions()),
+        provenance=Provenance(now().isoformat(timespec="seconds"), command, _digest(resolved), _versions()),
     )
 
 
@@ -98,7 +101,7 @@ def _illustrated(advice: Advice, findings: list[Finding]) -> Prescription | None
 def _model_summary(assessment: Assessment) -> ModelSummary:
     model, inference = assessment.context.model, assessment.context.inference
     variables, metrics = model.design.variables, dict(inference.metrics)
-    if not model.family.linear:
+    if not model.family.linear and not assessment.context.frozen:
         metrics["null_deviance"] = null_deviance(model, assessment.fit.rows)
     notes = list(model.notes)
     if variables.weights:
@@ -121,6 +124,7 @@ def _model_summary(assessment: Assessment) -> ModelSummary:
         coefficients=inference.coefficients,
         notes=notes,
         outcome=model.scale.original.text,
+        trained=training_sentence(assessment.context),
     )
 
 
@@ -138,6 +142,7 @@ def _data_summary(assessment: Assessment) -> DataSummary:
         left_out=survey.left_out,
         period=period,
         notes=list(store.notes),
+        **windows(assessment.context),
     )
 
 
@@ -152,16 +157,8 @@ def _resolved(config: Config, rules: dict[str, Rule]) -> Json:
 def _digest(config: Json) -> str:
     """Of the keys that decide the findings, so that rewording a report does not change it."""
     deciding = {key: value for key, value in config.items() if key != "report"}
+    deciding["data"] = config["data"] | {"as_of": None}  # one config serves every period
     return hashlib.sha256(json.dumps(deciding, sort_keys=True).encode()).hexdigest()
-
-
-def _now() -> str:
-    try:
-        epoch = os.environ.get("SOURCE_DATE_EPOCH")
-        moment = datetime.fromtimestamp(int(epoch), UTC) if epoch else datetime.now(UTC)
-    except (ValueError, OverflowError, OSError) as error:
-        raise ConfigError("SOURCE_DATE_EPOCH must be a whole number of seconds.") from error
-    return moment.isoformat(timespec="seconds")
 
 
 @cache

@@ -137,6 +137,7 @@ class ModelSummary:
     coefficients: dict[str, Coefficient]
     notes: list[str] = field(default_factory=list)
     outcome: str = ""  # the response on its original scale, where errors are measured
+    trained: str = ""  # a sentence on where a released model came from
 
 
 @dataclass
@@ -157,6 +158,9 @@ class DataSummary:
     left_out: list[LeftOut]
     period: tuple[str, str] | None = None
     notes: list[str] = field(default_factory=list)
+    window: tuple[str, str] | None = None  # the first and last day judged; the first may be blank
+    outcome_window: tuple[str, str] | None = None  # the same, moved back by data.outcome_delay
+    input_rows: int | None = None  # those that the input rules judged, for a released model
 
 
 @dataclass

@@ -10,6 +10,7 @@ from auditor.cli import (
     audit,
     compare,
     fix,
+    freeze,
     history,
     init,
     render,
@@ -22,7 +23,7 @@ from auditor.errors import AuditError
 
 NO_DECISION = 2
 
-COMMANDS = (init, audit, fix, validate, compare, history, render, rules, schema)
+COMMANDS = (init, audit, fix, freeze, validate, compare, history, render, rules, schema)
 
 
 def parser() -> argparse.ArgumentParser:

@@ -11,6 +11,7 @@ def register(add: AddCommand) -> None:
     validate = add("validate", help="check configs and their columns, without fitting")
     validate.add_argument("configs", nargs="+", metavar="config")
     validate.add_argument("--data", metavar="FILE", help="use this file in place of their data")
+    validate.add_argument("--as-of", metavar="DATE", help="the last day of the period to read")
     add_config_options(validate)
     validate.set_defaults(command=_validate)
 
@@ -37,8 +38,8 @@ def _remarks(path: str, options: argparse.Namespace) -> Iterator[str]:
     from auditor.gate.policy import impose
     from auditor.gate.waivers import lapse
     from auditor.model.dataset import Dataset
+    from auditor.production.commands import load_any
     from auditor.rules.registry import configured
-    from auditor.sources import load
 
     settings = Settings.load(path)
     if options.data:
@@ -46,6 +47,8 @@ def _remarks(path: str, options: argparse.Namespace) -> Iterator[str]:
     for assignment in options.set:
         settings = settings.assigned(assignment)
     settings, imposed = impose(settings, options.policy)
+    if options.as_of:
+        settings = settings.changed({"data": {"as_of": options.as_of}})
     with settings.locating():
         config = settings.config()
         rules = configured(config)
@@ -54,7 +57,7 @@ def _remarks(path: str, options: argparse.Namespace) -> Iterator[str]:
         for rule in rules.values():
             if problem := getattr(rule, "unloadable", None):
                 raise ConfigError(problem)
-        loaded = load(config)
+        config, loaded = load_any(config)
         Dataset.of(loaded.store, loaded.variables, config)
     yield from imposed.notes if imposed else ()
     for waiver in config.gate.waivers:

@@ -1,11 +1,14 @@
 """The `data` keys that choose rows."""
 
+import re
 from typing import Self
 
-from pydantic import Field, PositiveInt, model_validator
+from pydantic import Field, PositiveInt, field_validator, model_validator
 
 from auditor.config.section import Location, Section, Text
 from auditor.config.source import Source
+
+LENGTH = r"(?P<count>\d{1,6}) ?(?P<unit>[hdwmqy]|mo|(?:hour|day|week|month|quarter|year)s?)"
 
 
 class Exclusion(Section):
@@ -38,3 +41,14 @@ class Data(Source):
     filter: Text | None = Field(None, description="Use only the rows that meet this condition.")
     exclude: list[Exclusion] = Field([], description="Rows to leave out, each with a reason.")
     holdout: Holdout | None = Field(None, description="Rows kept out of the fit, to test it on.")
+    training: Location | None = Field(None, description="The rows that the model was built on.")
+    window: Text | None = Field(None, description="The audited period's length: 7d, 2w, 1m, 1q.")
+    outcome_delay: Text | None = Field(None, description="How long outcomes take to arrive.")
+    as_of: Text | None = Field(None, description="The period's last day; yesterday by default.")
+
+    @field_validator("window", "outcome_delay")
+    @classmethod
+    def _a_length(cls, value: str | None) -> str | None:
+        if value is not None and not re.fullmatch(rf"{LENGTH}|\d+(\.\d+)?", value):
+            raise ValueError("write a whole number and h, d, w, m, q or y, as in 30d or 1m (month)")
+        return value

@@ -97,12 +97,14 @@ class Model(Section):
     predictions: Text | None = Field(
         None, description="Audit this column of predictions, on the response's own scale."
     )
+    frozen: Location | None = Field(None, description="A file from `auditor freeze`, never refitted.")
     origin: SkipJsonSchema[InstanceOf[Origin] | None] = Field(None, exclude=True)  # set by check()
 
     @property
     def given(self) -> bool:
         """Whether the model comes from another tool."""
-        return self.coefficients is not None or bool(self.predictions or self.origin)
+        elsewhere = self.coefficients is not None or bool(self.predictions or self.origin)
+        return elsewhere and not self.frozen
 
     @model_validator(mode="after")
     def _given_once(self) -> Self:

@@ -13,6 +13,7 @@ from auditor.engine.hashing import uniform
 from auditor.engine.scan import Map, scan, threaded
 from auditor.errors import ConfigError, DataError
 from auditor.model.evaluate import numbers
+from auditor.model.periods import period_to_keep
 from auditor.model.selection import Reason, Selection, Split, Tally
 from auditor.model.variables import Variables
 from auditor.text import listed
@@ -43,6 +44,7 @@ class Dataset:
             variables,
             tuple(dict.fromkeys([*inputs, *filter(None, (data.time, data.group))])),
             tuple(_excluded(store, config)),
+            period=period_to_keep(data, store.clock),
             with_previous=config.model.estimator.type == "gls_ar1",
         )
         if selection.reach and (store.clock is None or store.clock.repeated):

@@ -35,6 +35,7 @@ class Rule:
     advice: ClassVar[str] = ""  # what to do when it fails
     needs: ClassVar[tuple[Need, ...]] = ()
     uses_sample: ClassVar[bool] = False  # whether the verdict rests on the sample
+    on_inputs: ClassVar[bool] = False  # in production: sees the current rows, outcomes or not
     plan: ClassVar[Any] = None  # what `prepare` returned
 
     __pydantic_config__ = ConfigDict(extra="forbid", allow_inf_nan=False)

@@ -1,5 +1,6 @@
 """What a rule may look at beside its own summary."""
 
+from collections import Counter
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -17,8 +18,10 @@ from auditor.model.expression import Expression
 from auditor.model.fitted import Block, Model, Need
 from auditor.model.folds import Folds
 from auditor.model.formula import factor_name
+from auditor.model.frozen.released import Frozen
 from auditor.model.functions import BASES
 from auditor.model.inference import Inference
+from auditor.model.periods import Periods
 from auditor.model.survey import Survey
 from auditor.stats.algebra import inverse_root, standardized
 
@@ -58,6 +61,17 @@ class Direction:
         return bins
 
 
+@dataclass(frozen=True)
+class Deployment:
+    """A released model, and what arrived for it."""
+
+    frozen: Frozen
+    inputs: Survey  # the current period's rows that it can score
+    outcomes: Survey  # the rows whose outcomes are due and known
+    unseen: dict[str, Counter[str]]  # each factor's new levels, with their rows
+    has_response: bool  # whether the source has the outcome's column at all
+
+
 @dataclass(eq=False)
 class Context:
     """`sample` is every row up to 20,000, and beyond that a sample of about that many."""
@@ -68,6 +82,7 @@ class Context:
     survey: Survey
     clock: Clock | None
     holdout: Block | None = None  # sampled in the same way
+    deployment: Deployment | None = None
     worst_misses: Top | None = field(default=None, init=False)  # of all rows, for `charts`
     inference: Inference = field(init=False)  # there for `judge`, not yet for `prepare`
 
@@ -84,10 +99,22 @@ class Context:
         sample = self.sample[index]
         return replace(self, sample=sample, survey=replace(self.survey, sample=sample.frame))
 
+    @property
+    def frozen(self) -> Frozen | None:
+        return self.deployment.frozen if self.deployment else None
+
+    @lazy
+    def periods(self) -> Periods | None:
+        return Periods.of(self.config.data, self.clock)
+
     def lacks(self, need: Need) -> str | None:
         """The reason why a need is not met, if it is not."""
         absent = {Need.TIME: self.clock is None, Need.SEGMENTS: not self.config.data.segments}
         absent[Need.GIVEN] = self.model.replication is None
+        absent[Need.DEPLOYED] = Need.REFIT not in self.model.lacks
+        absent[Need.TRAINING] = self.deployment is None
+        absent[Need.PERIOD] = self.periods is None
+        absent[Need.LOGGED] = not (self.config.model.frozen and self.config.model.predictions)
         return need.value if absent.get(need) else self.model.lacks.get(need)
 
     @lazy

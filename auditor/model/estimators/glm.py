@@ -153,6 +153,10 @@ def _invalid(block: Block) -> list[Ints]:
     return [] if allowed.all() else [np.unique(block.rows[~allowed])[:50]]
 
 
+def require_range(model: Model, rows: Rows) -> None:
+    _require_range(model, rows.scan(model, _invalid))
+
+
 def _require_range(model: Model, invalid: list[Ints]) -> None:
     if invalid:
         response, family = model.design.formula.response.text, model.family

@@ -1,0 +1,128 @@
+"""What the production rules share: how much chance alone can move a frozen model's errors."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import stdtr
+
+from auditor.arrays import Floats
+from auditor.data import GROUP_STRIDE
+from auditor.engine.serial import predecessors
+from auditor.model.fitted import Block, Need
+from auditor.model.frozen.document import Profile
+from auditor.model.frozen.profiles import inflation
+from auditor.model.frozen.released import Frozen
+from auditor.model.survey import Survey
+from auditor.results import LeftOut, Status, worst
+from auditor.rules.base import Size, Weighed, option
+from auditor.rules.context import Context
+
+RELATIVE_LINKS = {"log": "rate", "logit": "odds", "probit": "risk", "cloglog": "hazard"}
+
+
+class Systematic(Weighed):
+    """A rule on errors that the inputs could have foretold, sized against the unavoidable ones."""
+
+    needs = (Need.DEPLOYED, Need.OUTCOMES)
+
+    warn: Size = option(0.25, "Typical bias over the errors' spread. It adds 3% to the RMSE.")
+    fail: Size = option(0.5, "It adds 12%, and 69% of such misses fall on one side.")
+    link_warn: Size = option(0.1, "The same on a log or logit scale: 10% of a rate or of the odds.")
+    link_fail: Size = option(0.2, "About 22% of a rate or of the odds.")
+
+    def verdict(self, p: float, size: float, on_link: float | None) -> Status:
+        status = self.weigh(p, size, self.warn, self.fail)
+        return worst(status, self.weigh(p, on_link or 0, self.link_warn, self.link_fail))
+
+
+def relative_to(context: Context) -> str | None:
+    """What a step on the link's scale multiplies, where errors are wide beside the mean."""
+    family = context.model.family
+    return None if family.normal else RELATIVE_LINKS.get(family.link.name)
+
+
+def reference(context: Context) -> Frozen:
+    assert context.frozen is not None
+    return context.frozen
+
+
+def unwhitened(block: Block) -> Block:
+    """The errors as users meet them, not what is left after their autoregression."""
+    return Block(replace(block.model, rho=0.0), block.cases) if block.model.rho else block
+
+
+def surprises(block: Block, frozen: Frozen | None) -> Floats:
+    """The errors, less what a robust or shrunken fit already left on its training rows."""
+    if frozen is None or frozen.document.lean is None:
+        return block.errors
+    return block.errors - block.weighted_x @ frozen.lean
+
+
+def estimation_variance(frozen: Frozen | None, direction: Floats) -> Floats:
+    """Of `direction @ beta`: the share of any error that the training sample's luck explains."""
+    if frozen is None:
+        return np.zeros(direction.shape[:-1])
+    return np.sum((direction @ frozen.cautious_root) ** 2, axis=-1)
+
+
+def usual_spread(context: Context) -> float:
+    """Of the weighted errors: in training if that is known, so a quiet month is no stricter."""
+    spread = context.frozen.document.errors.variance if context.frozen else 0.0
+    return float(spread or context.model.dispersion or 1) ** 0.5
+
+
+def dependence(context: Context, block: Block, values: Floats) -> float:
+    """How much serial correlation, or likeness within a group or date, inflates a mean's variance."""
+    frame, centred = block.frame, values - values.mean()
+    total, factors = centred @ centred, [1.0]
+    if frame.ticks is None or not total:
+        return 1.0
+    if frame.times is not None:
+        earlier = np.append(centred, 0)[predecessors(frame.ticks, len(frame))]
+        factors.append(inflation(min(float(centred @ earlier / total), 0.99)))
+    shared = context.clock is not None and (context.clock.repeated or context.config.data.group)
+    for keys in (frame.ticks // GROUP_STRIDE, *([frame.times] if shared else [])):
+        sums = np.bincount(np.unique(keys, return_inverse=True)[1], centred)  # type: ignore[call-overload]
+        if len(sums) > 4:
+            factors.append(float(sums @ sums / total * len(sums) / (len(sums) - 1)))
+    return max(factors)
+
+
+def memory(context: Context, block: Block, values: Floats) -> float:
+    """A short period understates dependence, so what training showed is the least assumed."""
+    known = min(context.frozen.document.errors.memory, len(block)) if context.frozen else 1.0
+    return max(dependence(context, block, values), known)
+
+
+def two_sided(estimate: float, variance: float, df: float) -> float:
+    if not variance:
+        return float(not estimate)
+    return float(2 * stdtr(max(df, 1), -abs(estimate) / variance**0.5))
+
+
+def independent_rows(profile: Profile, context: Context) -> tuple[float, float]:
+    """What the training rows and the new ones are worth, for an input that moves slowly."""
+    training, times = reference(context).training, context.survey.times
+    then, now = (
+        n / inflation(profile.persistence) for n in (training.rows_sampled, len(context.sample))
+    )
+    if profile.persistence > 0.5 and times and training.duration:
+        # More rows over the same days tell no more about the weather.
+        now = min(now, then * (times.high - times.low) / training.duration)
+    return max(then, 1), max(now, 1)
+
+
+def missing_shares(survey: Survey, context: Context) -> tuple[float, float]:
+    """The shares of rows dropped for a missing input, and for a missing outcome."""
+    outcome = {f"{name} is missing" for name in context.model.design.formula.response.inputs}
+    lost = lost_rows(survey, context)
+    outcomes = sum(item.count for item in lost if item.reason in outcome)
+    inputs = sum(item.count for item in lost) - outcomes
+    return inputs / (inputs + survey.n or 1), outcomes / (outcomes + survey.n or 1)
+
+
+def lost_rows(survey: Survey, context: Context) -> list[LeftOut]:
+    """Rows without a time belong to no period, so they count against none."""
+    timeless = context.periods and f"{context.config.data.time} is missing"
+    lost = [item for item in survey.left_out if item.kind == "missing" and item.reason != timeless]
+    return sorted(lost, key=lambda item: -item.count)
