@@ -13,8 +13,13 @@ HEADS = {
         "data_quality separation specification influence linearity stationarity multicollinearity "
         "homoscedasticity excess_zeros autocorrelation normality events_per_parameter"
     ).split(),
-    OUTCOMES: "segments calibration discrimination generalization".split(),
-    MONITORING: "stability".split(),
+    OUTCOMES: (
+        "bias segments calibration_slope error_growth coverage calibration discrimination "
+        "generalization"
+    ).split(),
+    MONITORING: (
+        "freshness inputs outcomes logged_predictions extrapolation stability coefficient_shift drift"
+    ).split(),
 }
 
 

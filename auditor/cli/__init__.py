@@ -13,6 +13,7 @@ from auditor.cli import (
     freeze,
     history,
     init,
+    predict,
     render,
     rules,
     schema,
@@ -23,7 +24,7 @@ from auditor.errors import AuditError
 
 NO_DECISION = 2
 
-COMMANDS = (init, audit, fix, freeze, validate, compare, history, render, rules, schema)
+COMMANDS = (init, audit, fix, freeze, predict, validate, compare, history, render, rules, schema)
 
 
 def parser() -> argparse.ArgumentParser:

@@ -30,6 +30,8 @@ MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", 
 
 def overview_of(assessment: "Assessment") -> Overview:
     scene = Scene(assessment.context)
+    if scene.context.lacks(Need.OUTCOMES):
+        return Overview(columns=summaries(scene, assessment.fit.dataset.store))
     reader, model = Reader(scene), scene.context.model
     with np.errstate(all="ignore"):
         overview = Overview(
@@ -62,7 +64,9 @@ def _equation(reader: Reader) -> str:
         terms[EQUATION_TERMS // 2 :] = [f"+ {len(terms) - EQUATION_TERMS // 2:,} more terms"]
     if offset := model.design.variables.offset:
         terms.append(f"+ {offset.text}")
-    return f"{left} = {' '.join(terms).removeprefix('+ ') or 0}" + " + error" * model.family.linear
+    right = " ".join(terms).removeprefix("+ ") or "0"
+    right = right.replace("− ", "−", 1) if right[0] == "−" else right
+    return f"{left} = {right}" + " + error" * model.family.linear
 
 
 def _coefficients(scene: Scene, ratio: str) -> tuple[list[str], list[Chart]]:
@@ -92,7 +96,7 @@ def _coefficients(scene: Scene, ratio: str) -> tuple[list[str], list[Chart]]:
     )
     at = np.arange(len(shown))
     plot.upright(0).add("ranges", "data", low, at, high).add("points", "fit", estimate, at)
-    shows = f"{names[0]} has the largest effect."
+    shows = f"{names[0]} has the {'largest' if names[1:] else 'only'} effect."
     if known := int(np.isfinite(table[slopes, 1]).sum()):
         clear = int((table[slopes, 1] * table[slopes, 2] > 0).sum())
         shows += f" Clear of the line: {clear:,} of {count(known, 'interval')}."
@@ -107,7 +111,7 @@ def _observed_against_predicted(scene: Scene) -> list[Chart]:
     if context.model.family.probabilities and sample.cases.trials is None:
         return []  # The calibration plot stands in for it.
     name = scene.title(context.model.scale.original)
-    plot = Plot(f"Predicted {name}", f"Observed {name}").points(sample.predicted, sample.observed)
+    plot = Plot(f"Predicted {name}", "Observed").points(sample.predicted, sample.observed)
     if held is not None:
         plot.points(held.predicted, held.observed, "held", HELD)
     miss = np.median(np.abs(sample.observed - sample.predicted))

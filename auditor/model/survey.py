@@ -32,13 +32,13 @@ class Survey:
     @property
     def share(self) -> float:
         """The share of the rows that the sample holds."""
-        return len(self.sample) / self.n
+        return len(self.sample) / self.n if self.n else 1.0
 
 
 class _Counts(NamedTuple):
     n: int
     left_out: dict[Reason, Tally]
-    frames: list[Frame]
+    sample: Frame
     levels: dict[Expression, dict[str, int]]
     extents: dict[str, Extent]
     times: Extent | None
@@ -47,10 +47,7 @@ class _Counts(NamedTuple):
 def survey(dataset: Dataset, allow_empty: bool = False) -> Survey:
     formula, store = dataset.selection.variables.formula, dataset.store
     factors = [node for node in (formula.response, *formula.factors) if _is_factor(node, dataset)]
-    # A sample store keeps the full row count, but holds no more rows than it may keep.
-    whole = len(store.partitions) == 1 and len(getattr(store.partitions[0], "frame", ())) in range(
-        1, 2 * SAMPLE_ROWS
-    )
+    whole = store.is_sample or store.n_rows < 2 * SAMPLE_ROWS
     share = 1.0 if whole else SAMPLE_ROWS / max(store.n_rows, 1)
     if dataset.selection.variables.frequencies:
         share = SAMPLE_ROWS / max(dataset.scan(len, "Counting") or 0, 1)
@@ -64,7 +61,7 @@ def survey(dataset: Dataset, allow_empty: bool = False) -> Survey:
     if not found.n and not allow_empty:
         reasons = listed(f"{item.reason} ({count(item.count, 'row')})" for item in left_out)
         raise DataError(f"No row of {store.name} is left to audit: {reasons or 'it is empty'}.")
-    sample = Frame.concat(found.frames)
+    sample = found.sample
     if len(sample) < found.n and (found.n <= SAMPLE_ROWS or len(sample) < 0.7 * SAMPLE_ROWS):
         sample = dataset.gather(partial(sampled, share=max(SAMPLE_ROWS / found.n, 2 * share)))
     levels = {node: _in_order(node, counts, sample) for node, counts in found.levels.items()}
@@ -80,7 +77,7 @@ def _is_factor(node: Expression, dataset: Dataset) -> bool:
 def _count(factors: list[Expression], share: float, selected: Selected) -> _Counts:
     frame, left_out = selected
     if not len(frame):
-        return _Counts(0, left_out, [frame[np.arange(0)]], {}, {}, None)
+        return _Counts(0, left_out, frame[np.arange(0)], {}, {}, None)
     levels = {}
     for node in factors:
         values = coded(evaluate(node, frame))
@@ -95,7 +92,7 @@ def _count(factors: list[Expression], share: float, selected: Selected) -> _Coun
         if not isinstance(values, Coded)
     }
     times = None if frame.times is None else Extent.of(frame.times)
-    return _Counts(len(frame), left_out, [sampled(frame, share)], levels, extents, times)
+    return _Counts(len(frame), left_out, sampled(frame, share), levels, extents, times)
 
 
 def too_many_levels(node: Expression, levels: int, rows: int | None) -> DataError:

@@ -35,6 +35,8 @@ LEAST_SPARE_ROWS = 10
 ABOUT_THE_FIT = ("separation", "events_per_parameter")
 # These faults distort an estimate, and a released model's coefficients are beyond their reach.
 ONLY_FOR_A_REFIT = ("influence", "multicollinearity", "stationarity")
+SYSTEMATIC = ("bias", "coefficient_shift", "calibration_slope")
+CURED = 1.2  # the error after a refit, over the training's
 
 
 def assess_release(release: Release, rules: Mapping[str, Rule]) -> Assessment:
@@ -70,7 +72,7 @@ def assess_release(release: Release, rules: Mapping[str, Rule]) -> Assessment:
             others, context, current, None, dict.fromkeys(others, Need.OUTCOMES.value)
         )
     findings |= judged[1]
-    ordered = {name: _for_a_release(findings[name]) for name in rules if name in findings}
+    ordered = _traced({name: _for_a_release(findings[name]) for name in rules if name in findings})
     return Assessment(
         Fit(with_outcomes, known, rows, context.model), context, ready | judged[0], ordered
     )
@@ -179,6 +181,22 @@ def _for_a_release(finding: Finding) -> Finding:
         return finding
     message = f"{finding.message} That would harm a refit to these rows, not the released model."
     return replace(finding, status=Status.WARN, message=message)
+
+
+def _traced(findings: dict[str, Finding]) -> dict[str, Finding]:
+    """Larger errors follow from a wrong level or slope when a refit would take them away."""
+    growth = findings.get("error_growth")
+    left = growth and growth.metrics.get("error_ratio_after_refit")
+    causes = [findings[name] for name in SYSTEMATIC if name in findings]
+    cause = max(causes, key=lambda finding: finding.status.severity, default=None)
+    if not (cause and cause.status.flagged and left and left < CURED):
+        return findings
+    return findings | {
+        name: replace(findings[name], follows_from=cause.rule)
+        for name in ("error_growth", "coverage")
+        if name in findings
+        and Status.PASS.severity < findings[name].status.severity <= cause.status.severity
+    }
 
 
 @dataclass(frozen=True, eq=False)

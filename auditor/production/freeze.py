@@ -141,7 +141,7 @@ def _training(assessment: Assessment, block: Block) -> Training:
         profile.importance = _importance(name, profile, block)
         if profile.range:
             profile.range = survey.extents[name].low, survey.extents[name].high
-    gaps = None if order is None or context.sampled else np.diff(block.frame.times[order])  # type: ignore[index]
+    gaps = np.diff(np.unique([] if block.frame.times is None else block.frame.times))
     missing_inputs, missing_outcomes = missing_shares(survey, context)
     return Training(
         source=store.name,
@@ -150,7 +150,8 @@ def _training(assessment: Assessment, block: Block) -> Training:
         rows_sampled=len(block),
         period=(clock.label(times.low), clock.label(times.high)) if clock and times else None,
         duration=times and times.high - times.low,
-        longest_gap=None if gaps is None else float(gaps.max(initial=0)),
+        usual_gap=float(np.median(gaps)) if len(gaps) else None,
+        longest_gap=float(gaps.max()) if len(gaps) else None,
         response_mean=context.inference.sums.observed.mean,
         response_labels=list(survey.levels.get(design.formula.response, ())) or None,
         missing_inputs=missing_inputs,

@@ -50,7 +50,7 @@ def _step(frozen: Frozen) -> float:
     match = re.fullmatch(r"([\d.]+ )?(.*?)s?", frozen.document.reading.unit or "")
     assert match
     days = (_DAYS | {"year": 366}).get(match[2], 1) * float(match[1] or 1)
-    return max(days, frozen.training.longest_gap or 0) + 1
+    return max(days, frozen.training.usual_gap or 0) + 1
 
 
 def store_of(

@@ -33,7 +33,7 @@ def advise(lab: Lab) -> Advice:
     options, obstacle = context.config.remedies, context.lacks(Need.REFIT)
     follows = {} if obstacle else trace(start.findings, lambda rule: _repairs(lab, rule))
     findings = {
-        finding.rule: replace(finding, follows_from=follows.get(finding.rule))
+        finding.rule: replace(finding, follows_from=follows.get(finding.rule, finding.follows_from))
         for finding in waived(list(start.findings.values()), context.config.gate)
     }
     advice, search = Advice(findings, first_cause(findings)), Search(lab)

@@ -8,6 +8,7 @@ from auditor.model.fitted import Block, Need
 from auditor.results import Figure, Finding, Status
 from auditor.rules.base import Share, Weighed, limits, option
 from auditor.rules.context import Context
+from auditor.rules.production.new_rows import luck
 from auditor.text import p_value, percent
 
 BINS = 10
@@ -52,6 +53,7 @@ class Calibration(Weighed):
         lemeshow_p = float(chdtrc(len(n) - fitted_here, lemeshow))
         pool = _pooled(variance)
         rows, gaps, noise = (np.bincount(pool, each) for each in (n, observed - expected, variance))
+        noise *= luck(context)
         # A model with few distinct rates leaves more degrees of freedom than two less.
         p = float(chdtrc(max(len(rows) - fitted_here / 2, 1), np.sum(gaps**2 / noise)))
         rate = min(expected.sum(), (n - expected).sum()) / n.sum()

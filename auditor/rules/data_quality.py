@@ -48,6 +48,11 @@ class DataQuality(Rule):
         return None if Need.RESIDUALS in block.model.lacks else wild_rows(block)
 
     def judge(self, wild: Top | None, context: Context) -> Finding:
+        if context.frozen:
+            # The rest concerns the fit, or is left to the rules on inputs and outcomes.
+            leak = self._leak(context) if np.ptp(context.sample.y) or context.model.family.normal else None
+            found = [leak, *self._sentinels(wild, context), self._duplicates(context)]
+            return combined(found, "No sign of copied, coded or leaked data.")
         parts = [
             self._leak(context),
             self._dropped(context),

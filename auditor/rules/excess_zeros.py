@@ -7,6 +7,7 @@ from auditor.model.fitted import Block, Need
 from auditor.results import Figure, Finding
 from auditor.rules.base import Share, Weighed, limits, option
 from auditor.rules.context import Context
+from auditor.rules.production.new_rows import luck
 from auditor.text import p_value, percent
 
 
@@ -45,7 +46,7 @@ class ExcessZeros(Weighed):
         if context.model.drift is None:
             variance = max(variance - used @ used, 0.05 * variance)
         excess = (zeros - expected) / context.model.n
-        p = float(ndtr((expected + 0.5 - zeros) / np.sqrt(variance + 1e-9)))
+        p = float(ndtr((expected + 0.5 - zeros) / np.sqrt(variance * luck(context) + 1e-9)))
         status = self.weigh(p, excess, self.warn, self.fail)
         message = f"There are {zeros:,.0f} zeros, where the model expects {expected:,.0f}"
         message += (

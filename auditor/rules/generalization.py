@@ -1,5 +1,5 @@
 import numpy as np
-from scipy.special import fdtrc
+from scipy.special import fdtrc, stdtr
 
 from auditor.arrays import Floats
 from auditor.describe.serial import backtest_charts
@@ -42,7 +42,11 @@ class Generalization(Weighed):
 
     def judge(self, summary: None, context: Context) -> Finding:
         sample, model = context.sample, context.model
-        if (held := context.holdout) is not None:
+        if frozen := context.frozen:
+            misses = sample.observed - sample.predicted
+            naive = sample.observed - frozen.training.response_mean
+            where = f"On {count(len(sample), 'new row')}"
+        elif (held := context.holdout) is not None:
             misses, naive = held.observed - held.predicted, held.observed - sample.observed.mean()
             where = f"On {count(len(held), 'held-out row')}"
         elif len(sample) < 2 * 5:
@@ -91,6 +95,14 @@ class Generalization(Weighed):
             f"{where}, the model predicts no better than the mean (R² {skill:.2f}).",
             figures=[Figure("Held-out R²", f"{skill:.3f}", "above 0")],
         )
+        if frozen:
+            # Growth has a rule of its own, and one period's R² may be low by chance.
+            loss = misses**2 - naive**2
+            doubt = stdtr(len(loss) - 1, -loss.mean() / (loss.std() or 1) * len(loss) ** 0.5)
+            use.status = use.status if doubt < self.doubt_warn else Status.PASS
+            use.metrics = {k: v for k, v in metrics.items() if k.startswith("holdout")}
+            summary_line = f"{where}, the RMSE is {number(rmse)} and R² is {skill:.2f}."
+            return combined([*self._limits(metrics), use], summary_line)
         finding = combined([*self._limits(metrics), growth, use], f"{overall}; R² is {skill:.2f}.")
         return self.with_textbook(finding, "forecast F", p, self.why_not(p))
 

@@ -18,6 +18,11 @@ from auditor.text import nearest
 # The order of reports, and of causes when nothing else tells them apart: what comes earlier
 # distorts what comes later. Other rules follow, by name.
 ORDER = [
+    "freshness",
+    "inputs",
+    "outcomes",
+    "logged_predictions",
+    "extrapolation",
     "data_quality",
     "replication",
     "separation",
@@ -30,12 +35,18 @@ ORDER = [
     "excess_zeros",
     "autocorrelation",
     "stability",
+    "bias",
     "segments",
+    "coefficient_shift",
+    "calibration_slope",
+    "error_growth",
+    "coverage",
     "normality",
     "events_per_parameter",
     "calibration",
     "discrimination",
     "generalization",
+    "drift",
 ]
 
 

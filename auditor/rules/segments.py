@@ -10,6 +10,7 @@ from auditor.results import Figure, Finding, worst
 from auditor.rules.base import Size, Weighed, limits, option
 from auditor.rules.context import Context
 from auditor.rules.parts import combined
+from auditor.rules.production.new_rows import segment_allowances
 from auditor.text import number, p_value
 
 SHOWN_LEVELS = 40
@@ -72,7 +73,11 @@ class Segments(Weighed):
         pooled = within.sum() / max(n.sum() - len(n), 1) or model.dispersion
         own = within / np.maximum(n - 1, 1)
         # A small segment's own spread is unreliable, so the larger of the two is used.
-        t = pull / np.sqrt(weight * np.maximum(own, pooled))
+        explained, luck = segment_allowances(context, name, groups)
+        if context.frozen:  # a quiet period is held to no stricter standard than training
+            pooled = max(pooled, context.frozen.document.errors.variance * (1 - model.rho**2))
+        pull = pull - explained
+        t = pull / np.sqrt(weight * np.maximum(own, pooled) + luck)
         bias_ps = np.minimum(2 * stdtr(max(n.sum() - len(n), 1), -np.abs(t)) * 2 * levels, 1)
         bias = np.abs(pull) / np.sqrt(weight * n * pooled)
         if model.family.discrete:

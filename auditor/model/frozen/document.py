@@ -26,6 +26,7 @@ class Profile:
     levels: list[str] | None = None
     range: tuple[float, float] | None = None
     mean: float | None = None
+    missing: float = 0.0  # the share of the rows for which the formula filled it in
     commonest: float = 0.0  # the share of the rows that held one and the same value
     persistence: float = 0.0  # its correlation from one row to the next in time
     importance: float = 1.0  # the share of the predictions' variance that it accounts for
@@ -76,6 +77,7 @@ class Training:
     rows_sampled: PositiveInt  # behind the profiles and the region
     period: tuple[str, str] | None
     duration: float | None  # in days, or in the time column's own numbers
+    usual_gap: float | None  # between one time and the next
     longest_gap: float | None
     response_mean: float
     response_labels: list[str] | None

@@ -7,6 +7,7 @@ import numpy as np
 from auditor.arrays import Floats, Ints
 from auditor.data import Coded, Column, Frame
 from auditor.engine.hashing import uniform
+from auditor.model.evaluate import missing
 from auditor.model.frozen.document import Profile
 
 BINS = 10
@@ -25,6 +26,7 @@ def time_order(frame: Frame) -> Ints | None:
 
 def profile_of(values: Column, order: Ints | None) -> Profile:
     profile = _of_levels(values) if isinstance(values, Coded) else _of_numbers(values)
+    profile.missing = float(missing(values).mean())
     if order is None or profile.commonest == 1:
         return profile
     if isinstance(values, Coded):

@@ -1,29 +1,34 @@
 """What the production rules share: how much chance alone can move a frozen model's errors."""
 
 from dataclasses import replace
+from typing import ClassVar
 
 import numpy as np
-from scipy.special import stdtr
+from scipy.special import betainc, stdtr
 
 from auditor.arrays import Floats
 from auditor.data import GROUP_STRIDE
 from auditor.engine.serial import predecessors
+from auditor.errors import ConfigError
 from auditor.model.fitted import Block, Need
 from auditor.model.frozen.document import Profile
 from auditor.model.frozen.profiles import inflation
 from auditor.model.frozen.released import Frozen
 from auditor.model.survey import Survey
-from auditor.results import LeftOut, Status, worst
-from auditor.rules.base import Size, Weighed, option
+from auditor.results import Figure, LeftOut, Status, worst
+from auditor.rules.base import Size, Weighed, limits, option
 from auditor.rules.context import Context
+from auditor.text import nearest
 
-RELATIVE_LINKS = {"log": "rate", "logit": "odds", "probit": "risk", "cloglog": "hazard"}
+RELATIVE_LINKS = ("log", "logit", "probit", "cloglog")
+# In standard errors: what a test at the default doubt for failing catches four times in five.
+DETECTABLE = 4.13
 
 
 class Systematic(Weighed):
     """A rule on errors that the inputs could have foretold, sized against the unavoidable ones."""
 
-    needs = (Need.DEPLOYED, Need.OUTCOMES)
+    needs: ClassVar[tuple[Need, ...]] = (Need.DEPLOYED, Need.OUTCOMES)
 
     warn: Size = option(0.25, "Typical bias over the errors' spread. It adds 3% to the RMSE.")
     fail: Size = option(0.5, "It adds 12%, and 69% of such misses fall on one side.")
@@ -34,11 +39,60 @@ class Systematic(Weighed):
         status = self.weigh(p, size, self.warn, self.fail)
         return worst(status, self.weigh(p, on_link or 0, self.link_warn, self.link_fail))
 
+    def sizes(self, what: str, size: float, on_link: float | None) -> list[Figure]:
+        limit = limits(f"{self.warn:g}", f"{self.fail:g}")
+        figures = [Figure(what, f"{size:.2f} error spreads", limit)]
+        if on_link is not None:
+            limit = limits(f"{self.link_warn:g}", f"{self.link_fail:g}")
+            figure = Figure(f"{what} on the link's scale", f"{on_link:.2f}", limit)
+            figures.insert(int(on_link * self.fail < size * self.link_fail), figure)
+        return figures
 
-def relative_to(context: Context) -> str | None:
-    """What a step on the link's scale multiplies, where errors are wide beside the mean."""
+
+def is_relative(context: Context) -> bool:
+    """Whether errors are wide beside the mean, and a step of the link multiplies a rate or odds."""
     family = context.model.family
-    return None if family.normal else RELATIVE_LINKS.get(family.link.name)
+    return not family.normal and family.link.name in RELATIVE_LINKS
+
+
+def root_weights(block: Block) -> Floats:
+    return np.ones(len(block)) if block.root_weights is None else block.root_weights
+
+
+def noise(context: Context, block: Block, lever: Floats) -> float:
+    """The variance of `lever @ errors` over `lever @ lever`, were the model right.
+
+    The new rows' own spread counts only where it is larger than the training's, so that a few rows
+    that happen to agree prove nothing.
+    """
+    roots = root_weights(block)
+    left = block.errors - roots * (roots @ block.errors) / (roots @ roots)
+    own = left**2 @ lever**2 / (lever @ lever) * len(block) / max(len(block) - 1, 1)
+    return max(float(own), usual_spread(context) ** 2) * memory(context, block, lever * left)
+
+
+def degrees(context: Context) -> float:
+    """Behind the errors' spread, in training and now."""
+    rows = context.frozen.training.rows if context.frozen else 0
+    return max(rows - context.model.design.width, 0) + max(context.model.df, 1)
+
+
+def rise(share: float, rows: float, before: float, rows_before: float) -> float:
+    """The chance of so large a share, had the rate not changed: a conditional binomial test."""
+    if share <= before:
+        return 1.0
+    return float(betainc(share * rows, before * rows_before + 1, rows / (rows + rows_before)))
+
+
+def watched(context: Context, ignored: tuple[str, ...], rule: str) -> dict[str, Profile]:
+    """The inputs that are not meant to move."""
+    frozen = reference(context)
+    inputs = frozen.training.inputs
+    for name in (name for name in ignored if name not in inputs):
+        message = f"The model has no input '{name}'. {nearest(name, inputs)}"
+        raise ConfigError(message, f"rules.{rule}.ignore")
+    moving = {*ignored, frozen.document.reading.time, context.config.data.time}
+    return {name: profile for name, profile in inputs.items() if name not in moving}
 
 
 def reference(context: Context) -> Frozen:
