@@ -9,17 +9,40 @@ OUTCOMES = "Outcomes analysis"
 MONITORING = "Ongoing monitoring"
 
 HEADS = {
-    SOUNDNESS: (
-        "data_quality separation specification influence linearity stationarity multicollinearity "
-        "homoscedasticity excess_zeros autocorrelation normality events_per_parameter"
-    ).split(),
-    OUTCOMES: (
-        "bias segments calibration_slope error_growth coverage calibration discrimination "
-        "generalization"
-    ).split(),
-    MONITORING: (
-        "freshness inputs outcomes logged_predictions extrapolation stability coefficient_shift drift"
-    ).split(),
+    SOUNDNESS: [
+        "data_quality",
+        "separation",
+        "specification",
+        "influence",
+        "linearity",
+        "stationarity",
+        "multicollinearity",
+        "homoscedasticity",
+        "excess_zeros",
+        "autocorrelation",
+        "normality",
+        "events_per_parameter",
+    ],
+    OUTCOMES: [
+        "bias",
+        "segments",
+        "calibration_slope",
+        "error_growth",
+        "coverage",
+        "calibration",
+        "discrimination",
+        "generalization",
+    ],
+    MONITORING: [
+        "freshness",
+        "inputs",
+        "outcomes",
+        "logged_predictions",
+        "extrapolation",
+        "stability",
+        "coefficient_shift",
+        "drift",
+    ],
 }
 
 

@@ -17,17 +17,18 @@ if TYPE_CHECKING:
 AddCommand = Callable[..., argparse.ArgumentParser]
 
 # Options that decide the findings, and so belong in the command that a report quotes.
-DECIDING = ("data", "policy", "baseline")
+DECIDING = ("data", "as_of", "policy", "baseline")
 
 
 def register(add: AddCommand) -> None:
     check = add("check", help="audit a formula with the defaults, without a config")
     check.add_argument("file", metavar="data", help="the data file")
     check.add_argument("formula", help="such as 'y ~ x1 + log(x2)'")
-    check.set_defaults(command=_check, data=None)
+    check.set_defaults(command=_check, data=None, as_of=None)
     run = add("run", help="audit as a YAML config says; several configs make a portfolio")
     run.add_argument("configs", nargs="+", metavar="config")
     run.add_argument("--data", metavar="FILE", help="use this file in place of the config's data")
+    run.add_argument("--as-of", metavar="DATE", help="the last day of the period to audit")
     run.set_defaults(command=_run)
     for command in (check, run):
         add_config_options(command)

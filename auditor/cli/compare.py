@@ -20,15 +20,13 @@ def _compare(options: argparse.Namespace) -> int:
     from auditor.audit import Audit
     from auditor.cli import terminal
     from auditor.compare import compare
-    from auditor.config import Config
-    from auditor.config.validation import validated
     from auditor.gate.conclusion import concluded
     from auditor.results import plain
 
     old, new = Audit.read(options.old).record, Audit.read(options.new).record
     comparison = compare(old, new, options.old)
     if options.only_worse:
-        new = concluded(new, validated(Config, new.config), new.policy, old, only_worse=True)
+        new = concluded(new, new.policy, old, only_worse=True)
     if options.json:
         terminal.show_json(plain(comparison))
     else:

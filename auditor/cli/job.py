@@ -133,6 +133,7 @@ class Job:
                 policy=options.policy,
                 baseline=self.baseline,
                 only_worse=options.only_worse,
+                as_of=options.as_of,
                 command=shlex.join(["auditor", *self.words]),
             )
         if self.history:

@@ -34,7 +34,10 @@ def _validate(options: argparse.Namespace) -> int:
 
 
 def _remarks(path: str, options: argparse.Namespace) -> Iterator[str]:
+    from importlib.metadata import entry_points
+
     from auditor.config.settings import Settings
+    from auditor.engine.cluster import running_on
     from auditor.gate.policy import impose
     from auditor.gate.waivers import lapse
     from auditor.model.dataset import Dataset
@@ -49,14 +52,21 @@ def _remarks(path: str, options: argparse.Namespace) -> Iterator[str]:
     settings, imposed = impose(settings, options.policy)
     if options.as_of:
         settings = settings.changed({"data": {"as_of": options.as_of}})
-    with settings.locating():
-        config = settings.config()
+    config = settings.config()
+    with settings.locating(), running_on(config.engine):
         rules = configured(config)
         if off := [name for name in config.gate.require if name not in rules]:
             raise ConfigError(f"gate.require names {off[0]}, which is turned off.", "gate.require")
         for rule in rules.values():
             if problem := getattr(rule, "unloadable", None):
                 raise ConfigError(problem)
+        for point in entry_points(group="auditor.remedies"):
+            try:
+                point.load()
+            except (Exception, SystemExit) as error:
+                raise ConfigError(
+                    f"The plug-in {point.value} cannot be loaded: {error!r}"
+                ) from error
         config, loaded = load_any(config)
         Dataset.of(loaded.store, loaded.variables, config)
     yield from imposed.notes if imposed else ()

@@ -3,20 +3,20 @@
 from dataclasses import replace
 
 from auditor.compare import compare
-from auditor.config import Config
+from auditor.config.gate import Gate
+from auditor.config.validation import validated
 from auditor.gate.decision import decide
 from auditor.gate.waivers import review, waived
-from auditor.results import Comparison, DataSummary, Imposed, Record
+from auditor.results import Comparison, Imposed, Record
 
 
 def concluded(
     record: Record,
-    config: Config,
     policy: Imposed | None = None,
     baseline: Record | None = None,
     only_worse: bool = False,
 ) -> Record:
-    gate = config.gate
+    gate = validated(Gate, record.config.get("gate", {}), "gate")
     record = replace(
         record,
         findings=waived(record.findings, gate),
@@ -29,7 +29,7 @@ def concluded(
         known = inherited(baseline, record, record.baseline) if only_worse else set()
     if not record.decided:
         return record
-    share = left_out_share(record.data, config, policy.pinned if policy else [])
+    share = left_out_share(record)
     decision = decide(record.findings, gate, share, known)
     return replace(
         record, passed=decision.passed, decision=decision.sentence, blocking=list(decision.blocking)
@@ -43,11 +43,11 @@ def inherited(old: Record, new: Record, comparison: Comparison) -> set[str]:
     return (flagged & no_worse) - {use.rule for use in (*old.waivers, *new.waivers)}
 
 
-def left_out_share(data: DataSummary, config: Config, pinned: list[str]) -> float:
+def left_out_share(record: Record) -> float:
     """Of the rows that the model's own config or data keeps from the rules."""
-    fitted_here = not any(
-        getattr(config.model, key, None) for key in ("frozen", "coefficients", "predictions")
-    )
+    data, pinned = record.data, record.policy.pinned if record.policy else []
+    given = record.config["model"] | record.config["data"]
+    fitted_here = not any(map(given.get, ("frozen", "coefficients", "predictions", "training")))
     # A lag costs every series its first rows, and a scheduled audit is about one period.
     not_chosen = {"lag"} | (set() if fitted_here else {"period"})
     by_policy = {"data.holdout": "holdout", "data.filter": "filter", "data.window": "period"}

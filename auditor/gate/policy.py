@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from auditor.config import Config
 from auditor.config.gate import Gate
 from auditor.config.policy import load_policy
 from auditor.config.settings import ConfigLike, Settings
@@ -20,6 +21,8 @@ from auditor.text import listed
 WHOLE = ("holdout", "covariance", "estimator", "sql", "coefficients")
 # Lists to which a config may add.
 GROWING = ("segments", "exclude")
+# Keys that can turn a verdict, and that a reviewer should hear of unless the policy fixes them.
+SOFTENING = ("model.purpose", "model.estimator", "data.filter", "data.exclude", "data.as_of")
 
 
 def impose(settings: Settings, source: ConfigLike | None) -> tuple[Settings, Imposed | None]:
@@ -48,7 +51,12 @@ def impose(settings: Settings, source: ConfigLike | None) -> tuple[Settings, Imp
     free = [
         f"rules.{n}" for n in own.rules if n not in floor.rules | bound and own.rules[n] is not True
     ]
-    free += ["model.purpose"] * (own.model.purpose != "both" and "model.purpose" not in keys)
+    given, usual = own.model_dump(), Config().model_dump()
+    free += [
+        key
+        for key in SOFTENING
+        if key not in keys and _at(given, key.split(".")) != _at(usual, key.split("."))
+    ]
     if free:
         imposing.notes.append(f"The policy leaves open, and the config sets: {listed(free, 20)}.")
     digest = hashlib.sha256(json.dumps(policy.tree, sort_keys=True, default=str).encode())

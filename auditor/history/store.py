@@ -100,7 +100,7 @@ def opened(path: Path, writing: bool = False) -> Iterator[Store]:
             db.execute("commit")
     except (sqlite3.Error, OSError, json.JSONDecodeError) as error:
         raise (ReportError if writing else DataError)(
-            f"Cannot {'add to' if writing else 'read'} the history {path}: {error}. It is unchanged."
+            f"Cannot {'add to' if writing else 'read'} the history {path}: {error}."
         ) from error
 
 

@@ -50,10 +50,10 @@ def point_of(record: Record, run: int) -> Point:
 
 def _period(record: Record) -> tuple[str, str] | None:
     """Its name and last day. Times that are plain numbers may start again in every file."""
-    if record.data.period is None:
+    if (period := record.data.window or record.data.period) is None:
         return None
-    first, last = record.data.period
-    name = first if first == last else f"{first} to {last}"
+    first, last = period
+    name = last if first in ("", last) else f"{first} to {last}"
     if re.match(r"\d{4}-\d\d-\d\d", last):
         return name, last[:10]
     if found := re.fullmatch(r"(\d{4})([-Q])(\d+)", last):
@@ -73,7 +73,9 @@ def _charts(trend: list[Point], record: Record) -> list[Chart]:
     plot = Plot("" if dated else "Audit", "RMSE", "date" if dated else "number")
     plot.line(x, errors, "data").add("points", "data", x, errors).add("line", "reference", x[0], 0)
     failed = [i for i, (point, _) in enumerate(measured) if point.outcome != "passed"]
-    plot.add("points", "flag", [x[i] for i in failed], [errors[i] for i in failed], name="No pass")
+    plot.add(
+        "points", "flagged", [x[i] for i in failed], [errors[i] for i in failed], name="No pass"
+    )
     if trained := record.model.metrics.get("training_rmse"):
         plot.level(trained, name="In training")
     shows = f"It went from {number(errors[0])} to {number(errors[-1])}, and at most {number(max(errors))}."
