@@ -69,7 +69,7 @@ def survey(dataset: Dataset, allow_empty: bool = False) -> Survey:
 
 
 def _is_factor(node: Expression, dataset: Dataset) -> bool:
-    if node.op == "lag":
+    if node.op in ("lag", "fillna"):
         return _is_factor(node.args[0], dataset)
     return node.op == "C" or (node.op == "column" and dataset.store.kinds[node.value] == "category")
 

@@ -174,3 +174,10 @@ def test_a_replicated_sheet_gets_a_remedy_that_runs(table, tmp_path):
 def test_bad_sheets_are_refused(sheet, keys, words, audit):
     with pytest.raises(auditor.ConfigError, match=words):
         audit(sheet, formula="y ~ x", **keys)
+
+
+def test_new_rows_are_judged_against_the_training_file(audit, fitted, table, tmp_path, by_rule):
+    table.to_csv(tmp_path / "development.csv", index=False)
+    new, data = table.assign(y=table.y + 2), {"training": tmp_path / "development.csv"}
+    found = by_rule(audit(printed(fitted), new, data))
+    assert (found["replication"].status, found["bias"].status) == ("pass", "fail")

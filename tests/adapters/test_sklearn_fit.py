@@ -13,6 +13,7 @@ from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import auditor
+from auditor.cli import main
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -154,7 +155,10 @@ def test_a_standard_pipeline_freezes_with_equal_predictions(kind, table, quick, 
     audit.freeze(tmp_path / "model.json")
     rng = np.random.default_rng(1)
     new = table.assign(x=rng.permutation(table.x) * 2, area=table.area + 30)
-    frozen = auditor.predict(tmp_path / "model.json", new[inputs])["prediction"]
+    new[inputs].to_parquet(tmp_path / "new.parquet")
+    files = [str(tmp_path / name) for name in ("model.json", "new.parquet", "out.csv")]
+    assert main(["predict", *files[:2], "--out", files[2]]) == 0
+    frozen = pd.read_csv(files[2])["prediction"]
     np.testing.assert_allclose(frozen, predicted(estimator, new[inputs]), 1e-8, 1e-10)
 
 
