@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from auditor.adapters import sklearn_fit, statsmodels_fit
+from auditor.adapters import sklearn_fit, sklearn_training, statsmodels_fit
 from auditor.adapters.translation import Translation
 from auditor.adapters.verified import Untranslated
+from auditor.config.data import Data
 from auditor.config.settings import Settings
 from auditor.errors import ConfigError, DataError
 
@@ -31,13 +32,8 @@ def audited(
 ) -> T:
     """`arrays` holds X, y and sample_weight."""
     data = settings.config().data
-    if getattr(data, "training", None):
-        raise ConfigError(
-            "A fitted object is audited on its own rows. To audit it on new ones, freeze the "
-            "result and name that file in model.frozen."
-        )
     failure: DataError = DataError("There is nothing to audit.")
-    for made in _translations(fitted, arrays, data.time is not None):
+    for made in _translations(fitted, arrays, data):
         try:
             return run(_settings(settings, made), made.frame)
         except Untranslated as error:
@@ -45,12 +41,20 @@ def audited(
     raise failure
 
 
-def _translations(fitted: Any, arrays: dict[str, Any], timed: bool) -> Iterator[Translation]:
+def _translations(fitted: Any, arrays: dict[str, Any], data: Data) -> Iterator[Translation]:
     if not any(kind.__module__.startswith("statsmodels.") for kind in type(fitted).__mro__):
+        if data.training:
+            X, y, weights = arrays.values()
+            return sklearn_training.translations(fitted, X, y, weights, data)
         return sklearn_fit.translations(fitted, *arrays.values())
     if given := [key for key, values in arrays.items() if values is not None]:
         raise ConfigError(f"A statsmodels result holds its own data; leave out {given[0]}=.")
-    return statsmodels_fit.translations(fitted, timed)
+    if data.training:
+        raise ConfigError(
+            "A statsmodels result holds its training rows. To audit it on new ones, freeze the "
+            "result and name that file in model.frozen."
+        )
+    return statsmodels_fit.translations(fitted, data.time is not None)
 
 
 def _settings(settings: Settings, made: Translation) -> Settings:

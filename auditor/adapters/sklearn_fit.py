@@ -32,7 +32,7 @@ FEW_LEVELS, MOST_EXAMINED, ROWS_PER_PREDICTOR = 50, 200, 10
 
 
 def translations(estimator: Any, X: Any, y: Any, weights: Any) -> Iterator[Translation]:
-    fit = _Fit.of(getattr(estimator, "best_estimator_", estimator), X, y, weights)
+    fit = Fit.of(getattr(estimator, "best_estimator_", estimator), X, y, weights)
     step = type(fit.final).__name__
     if kinds.is_linear(fit.final):
         try:
@@ -57,7 +57,7 @@ def _unfreezable(made: Translation, step: str) -> Translation:
 
 
 @dataclass(eq=False)
-class _Fit:
+class Fit:
     estimator: Any
     X: Any  # as given, which is how the estimator wants it
     y: Any
@@ -65,7 +65,7 @@ class _Fit:
     response_name: object
 
     @staticmethod
-    def of(estimator: Any, X: Any, y: Any, weights: Any) -> "_Fit":
+    def of(estimator: Any, X: Any, y: Any, weights: Any) -> "Fit":
         name = f"scikit-learn {type(estimator).__name__}"
         if X is None or y is None:
             raise ConfigError(f"{name} holds no data. Call check(estimator, X=X, y=y).")
@@ -83,7 +83,7 @@ class _Fit:
             weights = None if weights is None else np.asarray(weights, float).ravel()
         except (TypeError, ValueError) as error:
             raise DataError("sample_weight must hold numbers.") from error
-        fit = _Fit(estimator, X, y.ravel(), weights, header)
+        fit = Fit(estimator, X, y.ravel(), weights, header)
         fit.predictions  # noqa: B018  (the estimator's own checks of X come first)
         return fit
 

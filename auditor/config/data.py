@@ -52,3 +52,10 @@ class Data(Source):
         if value is not None and not re.fullmatch(rf"{LENGTH}|\d+(\.\d+)?", value):
             raise ValueError("write a whole number and h, d, w, m, q or y, as in 30d or 1m (month)")
         return value
+
+    @field_validator("window")
+    @classmethod
+    def _not_empty(cls, value: str | None) -> str | None:
+        if value is not None and not re.search("[1-9]", value):
+            raise ValueError("it must be longer than zero")
+        return value

@@ -110,6 +110,8 @@ class Model(Section):
     def _given_once(self) -> Self:
         if self.terms and self.coefficients is None:
             raise ValueError("terms needs coefficients")
+        if self.frozen:
+            return self
         if self.predictions and (self.coefficients is not None or self.offset):
             raise ValueError("predictions are the whole model; remove coefficients and offset")
         if self.predictions and (self.estimator.type, self.covariance.type) != ("ols", "classical"):

@@ -31,4 +31,5 @@ class Origin:
     # None stands for all the rows.
     refit: Callable[[Any, Any], Any] | None = None
     unfreezable: str | None = None
+    training: Any = None  # with data.training, the frame that these arrays belong to
     notes: tuple[str, ...] = ()

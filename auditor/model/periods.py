@@ -18,6 +18,8 @@ WHOLE_TIME = dict.fromkeys(("window", "as_of", "outcome_delay"))
 EPOCH = datetime(1970, 1, 1)
 DAY = timedelta(days=1)
 _HOURS = {"h": 1, "d": 24, "w": 168}
+_DAYS = {"day": 1, "business day": 3, "week": 7, "month": 31, "quarter": 92}
+_DAYS |= {"half-year": 184, "year": 366}
 _MONTHS = {"m": 1, "q": 3, "y": 12}
 # A date that names no day, or no time of day, is included whole.
 _WHOLE = {
@@ -44,7 +46,7 @@ class Period:
     def labels(self) -> tuple[str, str]:
         """The first and the last day; the first is blank when there is none."""
         if not self.dated:
-            return f"after {self.start:.15g}" * (self.start > -np.inf), f"{self.end:.15g}"
+            return f"after {self.start:.15g}" * bool(self.start > -np.inf), f"{self.end:.15g}"
         whole = self.end % 1 == 0 and (self.start == -np.inf or self.start % 1 == 0)
         start, end = (
             "" if np.isinf(days) else moment_of(days).isoformat(" ")[: 10 if whole else 19]
@@ -133,6 +135,13 @@ def moved(moment: datetime, length: str, sign: int) -> datetime:
         raise ConfigError(
             f"{length} from {moment:%Y-%m-%d} is past the calendar.", "data"
         ) from error
+
+
+def days_in(unit: str | None) -> float:
+    """The most days from one row to the next under a clock's unit; one if it is shorter."""
+    match = re.fullmatch(r"([\d.]+ )?(.*?)s?", unit or "")
+    assert match
+    return _DAYS[match[2]] * float(match[1] or 1) if match[2] in _DAYS else 1.0
 
 
 def moment_of(days: float) -> datetime:

@@ -23,10 +23,12 @@ from auditor.model.geometry import Geometry
 from auditor.model.inference import Inference
 from auditor.model.periods import Periods
 from auditor.model.survey import Survey, survey
+from auditor.production.causes import traced
 from auditor.production.loading import Release
 from auditor.results import Coefficient, Finding, Status
 from auditor.rules import Context, Rule
 from auditor.rules.context import Deployment
+from auditor.rules.production.evidence import reference
 from auditor.text import count, listed
 
 NEVER_REFITTED = "The model is audited as it was released, and is never refitted."
@@ -35,8 +37,12 @@ LEAST_SPARE_ROWS = 10
 ABOUT_THE_FIT = ("separation", "events_per_parameter")
 # These faults distort an estimate, and a released model's coefficients are beyond their reach.
 ONLY_FOR_A_REFIT = ("influence", "multicollinearity", "stationarity")
-SYSTEMATIC = ("bias", "coefficient_shift", "calibration_slope")
-CURED = 1.2  # the error after a refit, over the training's
+CHANCE = 0.05
+# These ask what shape the errors have apart from any wrong level or slope.
+ON_RESIDUALS = (
+    *("influence", "linearity", "stationarity", "homoscedasticity", "excess_zeros"),
+    *("autocorrelation", "stability", "normality"),
+)
 
 
 def assess_release(release: Release, rules: Mapping[str, Rule]) -> Assessment:
@@ -64,18 +70,42 @@ def assess_release(release: Release, rules: Mapping[str, Rule]) -> Assessment:
     others = {name: rule for name, rule in rules.items() if not rule.on_inputs}
     if known.n:
         context = context_of(_measured(model, rows), known)
-        inference = partial(_AsReleased, frozen=frozen)
-        judged = findings_of(others, context, with_outcomes, inference, _withheld(others, context))
+        judged = _on_outcomes(others, context, with_outcomes, rows)
     else:
         context.inference = _AsReleased(unmeasured, None, None, frozen)  # type: ignore[arg-type]
         judged = findings_of(
             others, context, current, None, dict.fromkeys(others, Need.OUTCOMES.value)
         )
     findings |= judged[1]
-    ordered = _traced({name: _for_a_release(findings[name]) for name in rules if name in findings})
+    ordered = traced({name: _for_a_release(findings[name]) for name in rules if name in findings})
     return Assessment(
         Fit(with_outcomes, known, rows, context.model), context, ready | judged[0], ordered
     )
+
+
+def _on_outcomes(
+    rules: Mapping[str, Rule], context: Context, dataset: Dataset, rows: Rows
+) -> tuple[dict[str, Rule], dict[str, Finding]]:
+    inference, withheld = partial(_AsReleased, frozen=reference(context)), _withheld(rules, context)
+    # Projection takes a wrong level or slope out of a linear model's errors. A generalized model's
+    # variance moves with its mean too, so the rules on residuals see a throwaway refit instead.
+    apart = {name: rules[name] for name in ON_RESIDUALS if name in rules and name not in withheld}
+    refit = _refitted(context.model, rows) if apart and not context.model.family.linear else None
+    if refit is None:
+        return findings_of(rules, context, dataset, inference, withheld)
+    rest = {name: rule for name, rule in rules.items() if name not in apart}
+    ready, findings = findings_of(rest, context, dataset, inference, withheld)
+    # What the refit has absorbed owes nothing to the training sample's luck.
+    own = replace(context, model=refit, sample=refit.score(rows.sample), deployment=None)
+    more_ready, more = findings_of(apart, own, dataset, inference, {})
+    return ready | more_ready, findings | more
+
+
+def _refitted(model: Model, rows: Rows) -> Model | None:
+    try:
+        return _measured(glm.refitted(model, Rows.held(model.design, rows.sample)), rows)
+    except DataError:
+        return None
 
 
 def scorable(frozen: Frozen, dataset: Dataset) -> Dataset:
@@ -179,24 +209,11 @@ def _withheld(rules: Mapping[str, Rule], context: Context) -> dict[str, str]:
 def _for_a_release(finding: Finding) -> Finding:
     if finding.rule not in ONLY_FOR_A_REFIT or not finding.status.flagged:
         return finding
+    if finding.metrics.get("stray_p", 0) > CHANCE:
+        message = "No row has an outcome that strays, and leverage alone cannot move this model."
+        return replace(finding, status=Status.PASS, message=message, rows=[], columns=[])
     message = f"{finding.message} That would harm a refit to these rows, not the released model."
     return replace(finding, status=Status.WARN, message=message)
-
-
-def _traced(findings: dict[str, Finding]) -> dict[str, Finding]:
-    """Larger errors follow from a wrong level or slope when a refit would take them away."""
-    growth = findings.get("error_growth")
-    left = growth and growth.metrics.get("error_ratio_after_refit")
-    causes = [findings[name] for name in SYSTEMATIC if name in findings]
-    cause = max(causes, key=lambda finding: finding.status.severity, default=None)
-    if not (cause and cause.status.flagged and left and left < CURED):
-        return findings
-    return findings | {
-        name: replace(findings[name], follows_from=cause.rule)
-        for name in ("error_growth", "coverage")
-        if name in findings
-        and Status.PASS.severity < findings[name].status.severity <= cause.status.severity
-    }
 
 
 @dataclass(frozen=True, eq=False)
@@ -218,8 +235,8 @@ class _AsReleased(Inference):
         trained = {"training_rmse": self.frozen.document.errors.rmse}
         if Need.OUTCOMES in self.model.lacks:
             return {"n": 0, "rmse": np.nan} | trained
-        measured = Inference(self.model, self.plan, self.sums).metrics
+        # No degree of freedom was spent on these rows.
+        unspent = replace(self.model, n=self.model.n + self.model.geometry.rank)
+        measured = Inference(unspent, self.plan, self.sums).metrics
         measured.pop("parameters")
-        if "pearson_dispersion" in measured:  # no degree of freedom was spent on these rows
-            measured["pearson_dispersion"] = self.sums.pearson / self.model.n
         return measured | trained

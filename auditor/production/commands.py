@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from auditor.assess import Assessment, assess
 from auditor.config import Config
 from auditor.config.settings import Settings
-from auditor.engine.scan import single_threaded_blas
+from auditor.engine.cluster import running_on
 from auditor.errors import AuditError
 from auditor.model.fitted import Need
 from auditor.model.frozen.document import Document
@@ -45,8 +45,8 @@ def freezable(assessment: Assessment) -> Document | str:
 
 def frozen_from(settings: Settings) -> Document:
     """Fit the config's model, and run no rule."""
-    with settings.locating(), single_threaded_blas():
-        config = settings.config()
+    config = settings.config()
+    with settings.locating(), running_on(config.engine):
         if config.model.frozen:
             raise AuditError(f"The model is frozen already, in {config.model.frozen}.")
         if config.data.training:

@@ -1,10 +1,13 @@
 """A released model and the new rows that it is audited on."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 
+from auditor.adapters.verified import Untranslated
 from auditor.assess import assess
 from auditor.config import Config
 from auditor.config.model import Covariance
+from auditor.data import open_source
 from auditor.errors import ConfigError, DataError
 from auditor.model.frozen.released import Frozen
 from auditor.model.periods import WHOLE_TIME
@@ -56,15 +59,20 @@ def load_release(config: Config, frame: object | None) -> Release:
 
 def trained(config: Config) -> Frozen:
     """The config's model on data.training, as if it had been frozen there."""
+    path, frame = config.data.training, config.model.origin and config.model.origin.training
     unset = dict.fromkeys(("training", "sql", "id")) | WHOLE_TIME
     # Exclusions name rows of the audited data.
-    data = config.data.model_copy(
-        update=unset | {"path": config.data.training, "exclude": [], "segments": []}
-    )
-    config = config.model_copy(update={"data": data})
+    data = config.data.model_copy(update=unset | {"path": path, "exclude": [], "segments": []})
     try:
-        loaded = load(config)
-        assessment = assess(config, loaded.variables, loaded.store, {})
+        reader = open_source(data, frame)
+        order = {key: getattr(data, key) for key in ("time", "group")}
+        absent = [key for key, name in order.items() if name and not holds(reader, name)]
+        config = config.model_copy(update={"data": data.model_copy(update=dict.fromkeys(absent))})
+        loaded = load(config, frame)
+        store = loaded.store if frame is None else replace(loaded.store, name=Path(path or "").name)
+        assessment = assess(config, loaded.variables, store, {})
+    except Untranslated:
+        raise
     except (ConfigError, DataError) as error:
         raise ConfigError(f"data.training: {error}", "data.training") from error
     model = replace(

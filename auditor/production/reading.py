@@ -1,6 +1,5 @@
 """New rows, read so that each column means what it meant in training."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -12,11 +11,8 @@ from auditor.config.source import Column
 from auditor.data import Coded, Frame, Partition, Reader, Store, open_source
 from auditor.errors import ConfigError, DataError, MissingColumnError
 from auditor.model.frozen.released import Frozen
-from auditor.model.periods import period_to_read
+from auditor.model.periods import days_in, period_to_read
 from auditor.model.variables import Variables
-
-# Generous lengths in days: reading a little too much costs nothing.
-_DAYS = {"business day": 3, "day": 1, "week": 7, "month": 31, "quarter": 92, "half-year": 184}
 
 
 def opened(frozen: Frozen, data: Data, frame: object | None) -> tuple[Reader, Data]:
@@ -47,33 +43,24 @@ def _reach(frozen: Frozen) -> int:
 
 
 def _step(frozen: Frozen) -> float:
-    match = re.fullmatch(r"([\d.]+ )?(.*?)s?", frozen.document.reading.unit or "")
-    assert match
-    days = (_DAYS | {"year": 366}).get(match[2], 1) * float(match[1] or 1)
-    return max(days, frozen.training.usual_gap or 0) + 1
+    """In days, and generous: reading a little too much costs nothing."""
+    return max(days_in(frozen.document.reading.unit), frozen.training.usual_gap or 0) + 1
 
 
 def store_of(
     frozen: Frozen, reader: Reader, data: Data, variables: Variables, blank: Sequence[str] = ()
 ) -> Store:
     """The columns in `blank` are not in the source, and are missing in every row."""
-    reading, wanted = frozen.document.reading, [c for c in variables.columns if c not in blank]
+    reading, logged = frozen.document.reading, variables.predictions
+    used = dict.fromkeys([*variables.columns, *(logged.columns if logged else ())])
+    wanted = [name for name in used if name not in blank]
     typed = {
         name: Column(type=kind, match_case=name in reading.match_case)
         for name, kind in reading.types.items()
-        if name in wanted
-        and name != data.time
-        and (kind != "number" or name not in variables.categories)
     }
-    given = {
-        name: column.model_copy(update={"type": column.type or typed[name].type})
-        if name in typed
-        else column
-        for name, column in data.columns.items()
-    }
-    reader.config = data.model_copy(update={"columns": typed | given})
+    reader.config = data
     try:
-        store = reader.load(wanted, variables.categories)
+        store = reader.load(wanted, variables.categories, typed)
     except MissingColumnError as error:
         user = (
             "The model"

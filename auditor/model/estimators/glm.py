@@ -57,6 +57,11 @@ def fit(start: Model, rows: Rows, config: ModelConfig) -> Model:
     return replace(model, method=method, settings=settings, notes=tuple(notes))
 
 
+def refitted(model: Model, rows: Rows) -> Model:
+    """Roughly, from its own coefficients and with its own shape."""
+    return _iterate(model, rows, False, 1e-3, np.zeros_like(model.beta), np.inf)
+
+
 def _first_guess(start: Model, rows: Rows) -> Model:
     """The constant model, as nearly as the design can state it."""
     block = start.score(rows.sample)

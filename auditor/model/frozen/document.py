@@ -3,9 +3,9 @@
 import json
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import ConfigDict, NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic import ConfigDict, Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
 from auditor.config.validation import validated
 from auditor.errors import ConfigError, DataError
@@ -28,18 +28,20 @@ class Profile:
     mean: float | None = None
     missing: float = 0.0  # the share of the rows for which the formula filled it in
     commonest: float = 0.0  # the share of the rows that held one and the same value
-    persistence: float = 0.0  # its correlation from one row to the next in time
+    # Its correlation from one row to the next in time.
+    persistence: Annotated[float, Field(ge=0, lt=1)] = 0.0
     importance: float = 1.0  # the share of the predictions' variance that it accounts for
 
 
 @dataclass
 class Region:
-    """The ellipsoid around the numeric predictors, and the relations that every row obeyed."""
+    """An ellipsoid and a box around the numeric predictors, and the relations that they obeyed."""
 
     axes: list[str]
     centre: list[float]
     whitener: Matrix
     radius: NonNegativeFloat
+    box: list[PositiveFloat]  # how far the rows reach along each whitened axis
     aliases: Matrix  # a row of the design is estimable if its product with each is under one
 
 
@@ -55,7 +57,7 @@ class Errors:
     bounds: tuple[float, float] | None  # the middle 95%, where no distribution is assumed
     rmse: NonNegativeFloat  # on the response's own scale
     smearing: tuple[list[float], list[float]] | None
-    rho: float
+    rho: Annotated[float, Field(gt=-1, lt=1)]
 
 
 @dataclass

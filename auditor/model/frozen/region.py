@@ -13,6 +13,7 @@ from auditor.model.functions import BASES
 from auditor.model.geometry import Geometry
 
 TOGETHER = "the inputs taken together"
+TIGHT = 0.5  # a direction's variance, of standardized predictors
 ROUNDING = 1e-9
 
 
@@ -32,7 +33,7 @@ def region_of(cases: Cases, geometry: Geometry, time: str | None) -> Region:
     columns = {k: v for k, v in columns.items() if ((v > v.min()) & (v < v.max())).any()}
     aliases = _aliases(geometry).tolist()
     if len(columns) < 2:
-        return Region([], [], [], 0.0, aliases)
+        return Region([], [], [], 0.0, [], aliases)
     x = np.array(list(columns.values()))
     centre = x.mean(axis=1)
     x -= centre[:, None]
@@ -40,8 +41,13 @@ def region_of(cases: Cases, geometry: Geometry, time: str | None) -> Region:
     scales = np.sqrt(covariance.diagonal())
     sizes, directions = np.linalg.eigh(covariance / np.outer(scales, scales))
     whitener = directions / np.sqrt(np.maximum(sizes, 1e-10)) / scales[:, None]
-    radius = float(_lengths(whitener.T @ x).max())
-    return Region(list(columns), centre.tolist(), whitener.tolist(), radius, aliases)
+    whitened = whitener.T @ x
+    radius = float(_lengths(whitened).max())
+    # Only where the predictors go together: there a row can break ranks with usual values.
+    reach = np.where(sizes < TIGHT, np.maximum(np.abs(whitened).max(axis=1), 1), radius)
+    return Region(
+        list(columns), centre.tolist(), whitener.tolist(), radius, reach.tolist(), aliases
+    )
 
 
 def _lengths(columns: Floats) -> Floats:
@@ -75,7 +81,8 @@ def excesses(training: Training, cases: Cases, time: str | None) -> dict[str, Fl
             [numbers(axes[text], cases.frame, cases.design.states) for text in region.axes]
         )
         whitened = np.array(region.whitener).T @ (x - np.array(region.centre)[:, None])
-        together = (_lengths(whitened) / region.radius - 1) / 2
+        boxed = np.abs(whitened / np.array(region.box)[:, None]).max(axis=0)
+        together = (np.maximum(_lengths(whitened) / region.radius, boxed) - 1) / 2
     if region.aliases:
         together[(np.abs(cases.x @ np.array(region.aliases).T) > 1).any(axis=1)] = 1
     found[TOGETHER] = together

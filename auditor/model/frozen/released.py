@@ -17,6 +17,7 @@ from auditor.model.estimators import family_lacks
 from auditor.model.families import family_of
 from auditor.model.fitted import Model, Need
 from auditor.model.frozen.document import Document, Training, not_a_model
+from auditor.model.frozen.region import axes_of
 from auditor.model.functions import BASES, STATEFUL
 from auditor.model.variables import Variables
 
@@ -124,9 +125,10 @@ def _check_shapes(document: Document, design: Design) -> None:
     if (
         any(vector is not None and len(vector) != design.width for vector in vectors)
         or np.ndim(document.covariance.root) != 2
-        or {len(each) for each in (region.centre, region.whitener, *region.whitener)}
+        or {len(each) for each in (region.centre, region.box, region.whitener, *region.whitener)}
         != {len(region.axes)}
         or any(len(p.shares) != len(p.cuts or p.levels or ()) + 1 for p in profiles)
         or training.inputs.keys() - {name for f in design.formula.factors for name in f.inputs}
+        or set(region.axes) - axes_of(design).keys()
     ):
         raise ValueError("its summaries do not match its formula.")

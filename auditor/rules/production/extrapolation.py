@@ -31,7 +31,8 @@ class Extrapolation(Weighed):
     )
     method = (
         "A row is outside when a numeric input is beyond its training range, when its Mahalanobis "
-        "distance over the numeric predictors exceeds every training row's, or when its combination "
+        "distance over the numeric predictors exceeds every training row's, in all or across a "
+        "correlation that they share, or when its combination "
         "of levels could not be estimated. A new row does that by chance about as often as the "
         "training had extreme rows, and a conditional binomial test allows for it. Rows only a "
         "little outside can warn but not fail. The time column is left out."
@@ -70,7 +71,7 @@ class Extrapolation(Weighed):
             for name, rows in sorted(outside.by_cause.items(), key=lambda each: -each[1])
         }
         share, far = outside.rows / n, outside.far / n
-        extremes = min(2 * len(shares) - 1, training.rows)
+        extremes = min(2 * len(shares) - 1 + len(training.region.axes) // 2, training.rows)
         p = evidence.rise(share, n, extremes / training.rows, training.rows)
         status = worst(
             self.weigh(p, share, self.warn, np.inf), self.weigh(p, far, self.warn, self.fail)

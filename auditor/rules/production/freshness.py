@@ -1,7 +1,7 @@
 import numpy as np
 
 from auditor.model.fitted import Need
-from auditor.model.periods import Period, moment_of
+from auditor.model.periods import Period, days_in, moment_of
 from auditor.results import Figure, Finding
 from auditor.rules.base import Rule, Share, graded, limits, option
 from auditor.rules.context import Context
@@ -47,7 +47,7 @@ class Freshness(Rule):
 
 
 def _silence(period: Period, last: float, context: Context) -> float:
-    assert context.sample.frame.times is not None
+    assert context.clock and context.sample.frame.times is not None
     times = np.unique(context.sample.frame.times)
     gaps = [float(np.median(np.diff(times)))] if len(times) > 1 else [0.0]
     silence = period.end - last
@@ -61,7 +61,7 @@ def _silence(period: Period, last: float, context: Context) -> float:
         stamps = [moment_of(day) for day in times[-3:]]
         if all(stamp.day == 1 for stamp in stamps) and not any(gaps):
             gaps.append(31)  # rows that are dated by their month
-        gaps.append(1)
+        gaps.append(days_in(context.clock.unit if context.clock.regular else None))
     days = np.floor([*times, last + 1, period.end]).astype("datetime64[D]")
     if len(times) > 2 and np.is_busday(days[:-2]).all() and days[-1] > days[-2]:
         weekend = (days[-1] - days[-2]).astype(int) - np.busday_count(days[-2], days[-1])
