@@ -8,7 +8,7 @@ from typing import Any
 
 from auditor.audit import Audit
 from auditor.config.settings import ConfigLike, Settings
-from auditor.engine.scan import single_threaded_blas
+from auditor.engine.cluster import running_on
 from auditor.errors import ConfigError
 from auditor.gate.conclusion import concluded
 from auditor.gate.policy import impose
@@ -50,8 +50,8 @@ def run(
     settings, imposed = impose(settings, policy)
     if as_of is not None:
         settings = settings.changed({"data": {"as_of": str(as_of)}})
-    with settings.locating(), single_threaded_blas():
-        checked = settings.config()
+    checked = settings.config()
+    with settings.locating(), running_on(checked.engine):
         rules = configured(checked)
         checked, loaded = load_any(checked, data)
         assessment = assessed(checked, loaded, rules)

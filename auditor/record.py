@@ -156,7 +156,7 @@ def _resolved(config: Config, rules: dict[str, Rule]) -> Json:
 
 def _digest(config: Json) -> str:
     """Of the keys that decide the findings, so that rewording a report does not change it."""
-    deciding = {key: value for key, value in config.items() if key != "report"}
+    deciding = {key: value for key, value in config.items() if key not in ("report", "engine")}
     deciding["data"] = config["data"] | {"as_of": None}  # one config serves every period
     return hashlib.sha256(json.dumps(deciding, sort_keys=True).encode()).hexdigest()
 

@@ -6,6 +6,7 @@ from datetime import timedelta
 from auditor.adapters import given
 from auditor.config import Config
 from auditor.config.data import Data
+from auditor.config.source import Column
 from auditor.data import Store, open_source
 from auditor.data.formats import FORMATS
 from auditor.data.formats.paths import find_files
@@ -35,8 +36,8 @@ def load(config: Config, frame: object | None = None) -> Loaded:
             other = open_source(
                 data.model_copy(update={"path": data.holdout.path, "sql": None, "id": None})
             )
-            labels = {name for name in columns if store.kinds[name] == "category"}
-            holdout = other.load(list(columns), labels)
+            trained = {name: Column(type=kind) for name, kind in store.kinds.items()}
+            holdout = other.load(list(columns), variables.categories, trained)
     except MissingColumnError as error:
         roles = {data.id: "data.id", data.time: "data.time", data.group: "data.group"}
         key = roles.get(error.column) or columns.get(error.column, f"data.columns.{error.column}")

@@ -5,6 +5,7 @@ from typing import Any
 from pydantic import Field
 
 from auditor.config.data import Data
+from auditor.config.engine import Engine
 from auditor.config.gate import Gate
 from auditor.config.model import Model, Remedies
 from auditor.config.report import Report
@@ -18,5 +19,6 @@ class Config(Section):
     rules: dict[str, Any] = Field({}, description="Each rule's options, or false to turn it off.")
     remedies: Remedies = Field(default_factory=Remedies, description="How remedies are tried.")
     gate: Gate = Field(default_factory=Gate, description="What blocks a release.")
+    engine: Engine = Field(default_factory=Engine, description="Where the data is scanned.")
     history: Location | None = Field(None, description="The SQLite file that the command adds to.")
     report: Report = Field(default_factory=Report, description="What is written, and its look.")

@@ -2,30 +2,28 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
 from pathlib import Path
-from threading import Thread
 
 import numpy as np
 
 from auditor.data.frame import Coded
 from auditor.data.store import Partition
+from auditor.engine.scan import Map, in_background
 from auditor.errors import DataError
 
 
-def start_checksum(files: Sequence[Path], partitions: Sequence[Partition]) -> Callable[[], str]:
+def start_checksum(
+    files: Sequence[Path], partitions: Sequence[Partition], using: Map
+) -> Callable[[], str]:
     """Of the files' bytes or, with no files, of the rows. The result waits for the answer."""
-    future: Future[str] = Future()
 
-    def run() -> None:
+    def digest() -> str:
         try:
-            future.set_result(_of_files(files) if files else _of_rows(partitions))
-        except Exception as error:
-            future.set_exception(DataError(f"Cannot read the data for its checksum: {error}"))
+            return next(iter(using(_of_files, [files]))) if files else _of_rows(partitions)
+        except OSError as error:
+            raise DataError(f"Cannot read the data for its checksum: {error}") from error
 
-    # A daemon, so that an audit that stops early does not wait for a huge file.
-    Thread(target=run, daemon=True).start()
-    return future.result
+    return in_background(digest).result
 
 
 def _of_files(files: Sequence[Path]) -> str:

@@ -16,6 +16,7 @@ from auditor.data.numbers import parse_numbers, plain_floats
 from auditor.data.pieces import Piece
 from auditor.data.store import Kind
 from auditor.errors import DataError
+from auditor.lazy import lazy
 from auditor.text import listed, rows_named
 
 
@@ -69,8 +70,17 @@ class ToCodes:
 
     def __call__(self, array: pa.Array, rows: Ints) -> Coded:
         values, places = encoded(array)
-        known = pc.index_in(as_text(values), self.spellings).fill_null(-1).to_numpy()
+        text = as_text(values)
+        # Arrow would hash all the spellings again for each batch.
+        if len(self.spellings) > max(8 * len(text), 10_000):
+            known = np.array([self._places.get(each, -1) for each in text.to_pylist()], np.int32)
+        else:
+            known = pc.index_in(text, self.spellings).fill_null(-1).to_numpy()
         return Coded(self.codes[np.append(known, -1)][places], self.levels)
+
+    @lazy
+    def _places(self) -> dict[str, int]:
+        return {text: place for place, text in enumerate(self.spellings.to_pylist())}
 
 
 Converter = ToNumbers | ToDates | ToCodes

@@ -3,7 +3,8 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
@@ -17,29 +18,40 @@ from auditor.text import count, listed
 MAX_LEVELS = 2_000_000
 
 
-def count_spellings(name: str, arrays: Iterable[pa.Array], markers: Sequence[str]) -> Counter[str]:
-    total = pa.table({"text": pa.array([], pa.string()), "n": pa.array([], pa.int64())})
-    waiting: list[pa.Table] = []
-    for array in arrays:
+@dataclass(frozen=True)
+class Spellings:
+    """How often each text occurs in a column. Later tables wait until they outgrow the first."""
+
+    name: str
+    tables: list[pa.Table]
+    waiting: int = 0
+
+    @staticmethod
+    def of(name: str, array: pa.Array, markers: Sequence[str]) -> "Spellings":
         values, places = encoded(array)
         rows = np.bincount(places + 1, minlength=len(values) + 1)[1:]
-        waiting.append(pa.table({"text": as_text(values, markers), "n": rows}).filter(rows > 0))
-        if sum(map(len, waiting)) > max(len(total), 1 << 16):
-            total, waiting = _added(name, [total, *waiting]), []
-    total = _added(name, [total, *waiting])
-    return Counter(dict(zip(total["text"].to_pylist(), total["n"].to_pylist(), strict=True)))
+        table = pa.table({"text": as_text(values, markers), "n": rows})
+        return Spellings(name, [table.filter(rows > 0)])
 
+    def merge(self, other: "Spellings") -> "Spellings":
+        waiting = self.waiting + sum(map(len, other.tables))
+        both = Spellings(self.name, self.tables + other.tables, waiting)
+        return Spellings(self.name, [both._added()]) if waiting >= len(self.tables[0]) else both
 
-def _added(name: str, tables: list[pa.Table]) -> pa.Table:
-    joined = pa.concat_tables(tables).drop_null()
-    values, places = encoded(joined["text"].combine_chunks())
-    if len(values) > MAX_LEVELS:
-        raise DataError(
-            f"Column '{name}' has over {MAX_LEVELS:,} different values, too many for a category. "
-            "If it names rows, give it as data.id and leave it out of the model."
-        )
-    rows = np.bincount(places, joined["n"].to_numpy(), len(values)).astype(np.int64)
-    return pa.table({"text": values, "n": rows})
+    def counts(self) -> Counter[str]:
+        total = self._added()
+        return Counter(dict(zip(total["text"].to_pylist(), total["n"].to_pylist(), strict=True)))
+
+    def _added(self) -> pa.Table:
+        joined = pa.concat_tables(self.tables).drop_null()
+        values, places = encoded(joined["text"].combine_chunks())
+        if len(values) > MAX_LEVELS:
+            raise DataError(
+                f"Column '{self.name}' has over {MAX_LEVELS:,} different values, too many for a "
+                "category. If it names rows, give it as data.id and leave it out of the model."
+            )
+        rows = np.bincount(places, joined["n"].to_numpy(), len(values)).astype(np.int64)
+        return pa.table({"text": values, "n": rows})
 
 
 def code_levels(

@@ -1,7 +1,9 @@
 """Settles how a text column writes numbers or dates, and refuses to guess where it is ambiguous."""
 
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -19,27 +21,47 @@ _AMBIGUOUS = r"^[^\d.,]*[1-9]\d{0,2}[.,]\d{3}[^\d.,]*$"
 _SHORT_DATE = r"^(?P<first>\d\d)[-/.](?:0\d|1[0-2])[-/.](?P<last>[0-2]\d|3[01])\b"
 _MARK_NAMES = {".": "point", ",": "comma"}
 
+# Summarizes each batch of a column's text, and merges. None when the column holds no text.
+OverTexts = Callable[[Callable[[pa.Array], Any]], Any]
+
+
+class _First(str):
+    def merge(self, other: "_First") -> "_First":
+        return self or other
+
+
+class _Marks(NamedTuple):
+    lead: int = 0  # of values that fit a decimal point over those that fit a comma
+    n_numbers: int = 0
+    n_percent: int = 0
+    n_doubtful: int = 0
+    doubtful: str = _First()
+    units: frozenset[str] = frozenset()
+
+
+def _marks(thousands: str | None, usual: str | None, text: pa.Array) -> _Marks:
+    if usual == "." and plain_numbers(text) is not None:
+        return _Marks(len(text), len(text))
+    point, comma = (matches(text, pattern(mark, thousands)) for mark in ".,")
+    text = text.filter(point | comma)
+    either, marked = text.filter(matches(text, _AMBIGUOUS)), text.filter(matches(text, UNIT))
+    return _Marks(
+        int(point.sum()) - int(comma.sum()),
+        int(matches(text, "[1-9]").sum()),
+        int(matches(marked, "[1-9].*%").sum()),
+        len(either),
+        _First(_first(either)),
+        frozenset(pc.extract_regex(marked, f"(?P<unit>{UNIT})").field(0).unique().to_pylist()),
+    )
+
 
 def decimal_mark(
-    name: str, texts: Iterable[pa.Array], read: Read, usual: str | None, notes: list[str]
+    name: str, texts: OverTexts, read: Read, usual: str | None, notes: list[str]
 ) -> str:
     """The declared mark, or the one that the column shows, or the `usual` one of its file."""
-    lead = n_doubtful = n_numbers = n_percent = 0
-    units: set[str] = set()
-    doubtful = ""
-    for text in texts:
-        if usual == "." and plain_numbers(text) is not None:
-            lead, n_numbers = lead + len(text), n_numbers + len(text)
-            continue
-        point, comma = (matches(text, pattern(mark, read.thousands)) for mark in ".,")
-        lead += int(point.sum()) - int(comma.sum())
-        text = text.filter(point | comma)
-        either = text.filter(matches(text, _AMBIGUOUS))
-        n_doubtful, doubtful = n_doubtful + len(either), doubtful or _first(either)
-        marked = text.filter(matches(text, UNIT))
-        units.update(pc.extract_regex(marked, f"(?P<unit>{UNIT})").field(0).unique().to_pylist())
-        n_numbers += int(matches(text, "[1-9]").sum())
-        n_percent += int(matches(marked, "[1-9].*%").sum())
+    found = texts(partial(_marks, read.thousands, usual)) or _Marks()
+    lead, n_numbers, n_percent, n_doubtful, doubtful, _ = found
+    units = set(found.units)
     shown = "." if lead > 0 else "," if lead < 0 else None
     mark = read.decimal_mark or shown or usual
     # A few odd cells must not turn the rest of a column against its file.
@@ -63,7 +85,7 @@ def decimal_mark(
 
 
 def date_spelling(
-    name: str, sample: pa.Array, texts: Iterable[pa.Array], read: Read, notes: list[str]
+    name: str, sample: pa.Array, texts: OverTexts, read: Read, notes: list[str]
 ) -> Spelling:
     if read.date_format:
         spelling = Spelling(format=read.date_format)
@@ -74,12 +96,23 @@ def date_spelling(
     return spelling if (local.days(sample) % 1 > 0).any() else local
 
 
-def _is_day_first(name: str, texts: Iterable[pa.Array], notes: list[str]) -> bool:
-    days = pa.array([], pa.string())
-    for text in texts:
+@dataclass(frozen=True)
+class _Days:
+    """The distinct dates that do not start with the year."""
+
+    texts: pa.Array
+
+    @staticmethod
+    def of(text: pa.Array) -> "_Days":
         found = pc.extract_regex(text, r"(?P<day>\d\d?[-/. ]+\d\d?[-/. ]+\d{2,4})")
-        found = found.filter(~matches(text, r"^'?\d{4}")).drop_null().field(0)
-        days = pa.concat_arrays([days, found]).unique()
+        return _Days(found.filter(~matches(text, r"^'?\d{4}")).drop_null().field(0).unique())
+
+    def merge(self, other: "_Days") -> "_Days":
+        return _Days(pa.concat_arrays([self.texts, other.texts]).unique())
+
+
+def _is_day_first(name: str, texts: OverTexts, notes: list[str]) -> bool:
+    days = (texts(_Days.of) or _Days(pa.array([], pa.string()))).texts
     as_month, as_day = Spelling(False).days(days), Spelling(True).days(days)
     lead = int(np.isnan(as_month).sum() - np.isnan(as_day).sum())
     doubtful = _first(days.filter(abs(as_month - as_day) > 0))

@@ -4,18 +4,21 @@ import shutil
 import tempfile
 import uuid
 import weakref
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 import numpy as np
 import pyarrow as pa
 
 from auditor.arrays import Ints
 from auditor.data.cells import is_text
+from auditor.engine.scan import Map, scan
 from auditor.errors import DataError
+
+S = TypeVar("S")
 
 MEMORY_BUDGET = 400 << 20
 
@@ -108,10 +111,17 @@ class Piece:
                 yield rows, batch
 
 
-def scan(pieces: Iterable[Piece], column: str) -> Iterator[tuple[Ints, pa.Array]]:
-    for piece in pieces:
-        for rows, batch in piece.read([column]):
-            yield rows, batch.column(0)
+def scan_column(
+    pieces: Sequence[Piece], column: str, summarize: Callable[[Ints, pa.Array], S], using: Map
+) -> S | None:
+    """Summarize the row numbers and values of each batch, and merge in order."""
+    return scan(
+        pieces,
+        lambda piece: piece.read([column]),
+        lambda found: summarize(found[0], found[1].column(0)),
+        "Reading",
+        using,
+    )
 
 
 class Shelf:

@@ -1,6 +1,6 @@
 """From a source's config to a store: find the columns, read them, type them, order the rows."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 
@@ -20,7 +20,10 @@ from auditor.data.pieces import InMemory, Piece, Shelf
 from auditor.data.store import Held, Partition, Store
 from auditor.data.survey import Survey
 from auditor.data.ticks import add_ticks
-from auditor.data.totals import find_totals, label_strength
+from auditor.data.totals import Suspects, find_totals
+from auditor.engine import cluster
+from auditor.engine.scan import Map, scan, threaded
+from auditor.engine.summaries import merge
 from auditor.errors import ConfigError, DataError
 from auditor.text import rows_named
 
@@ -43,11 +46,29 @@ class Reader:
         self.names = tables[0].names
         marks = {table.decimal for table in tables} - {None}
         self._decimal = marks.pop() if len(marks) == 1 else None
+        self._in_place = all(table.in_place for table in tables)
+        self._cluster = cluster.current.get() if self._in_place else None
+        self._using: Map = self._cluster.map if self._cluster else threaded
 
-    def load(self, columns: Sequence[str], categories: Collection[str] = ()) -> Store:
-        """Read these columns, with the time and group. Any text is allowed in `categories`."""
-        config = self.config
+    def load(
+        self,
+        columns: Sequence[str],
+        categories: Collection[str] = (),
+        trained: Mapping[str, Column] | None = None,
+    ) -> Store:
+        """Read these columns, with the time and group. Any text is allowed in `categories`.
+
+        `trained` says how a model's training data was read, where the config is silent.
+        """
+        config, using = self.config, self._using
         declared = self._declared([*columns, *filter(None, [config.time, config.group])])
+        for name, then in (trained or {}).items():
+            free = name == config.time or (then.type == "number" and name in categories)
+            if name in declared and not free:
+                now = declared[name]
+                declared[name] = Column(
+                    type=now.type or then.type, match_case=now.match_case or then.match_case
+                )
         as_written = {name for name in declared if declared[name].type in ("category", "date")}
         if config.time and config.read.date_format:  # 01022024 must keep its first digit
             as_written.add(config.time)
@@ -58,13 +79,14 @@ class Reader:
             if marked and not column.type and name != config.time:
                 declared[name] = _as_category(column)
         converters = {
-            name: Survey(name, pieces, config.read, self._decimal, notes).converter(
+            name: Survey(name, pieces, config.read, self._decimal, notes, using).converter(
                 declared[name], label=name in categories, time=name == config.time
             )
             for name in declared
         }
         n_rows = sum(piece.size - len(piece.left_out) for piece in pieces)
-        ids = Ids([_only(piece, config.id) for piece in pieces], config.id) if config.id else None
+        ids = Ids([_only(p, config.id) for p in pieces], config.id, using) if config.id else None
+        files = [table.path.resolve() for table in self.tables if table.path]
         partitions, clock = self._ordered(_partitions(pieces, converters), converters, n_rows)
         pa.default_memory_pool().release_unused()
         return Store(
@@ -74,8 +96,9 @@ class Reader:
             clock=clock,
             name=self.name,
             notes=list(dict.fromkeys(notes)),
-            sha256=start_checksum([table.path for table in self.tables if table.path], partitions),
+            sha256=start_checksum(files, partitions, using),
             id_column=ids,
+            using=using,
         )
 
     def _declared(self, used: Sequence[str]) -> dict[str, Column]:
@@ -97,23 +120,16 @@ class Reader:
         names = list(dict.fromkeys([*used, *ids])) or self.names[:1]
         places = [{name: table.locate(name) for name in names} for table in self.tables]
         known_size = 8 * len(names) * sum(table.n_rows or 0 for table in self.tables)
-        in_place = known_size > storage.MEMORY_BUDGET
-        shelf, suspects, plain = Shelf(), [], []
-        for table, wanted in zip(self.tables, places, strict=True):
-            if in_place and (runs := table.runs(wanted)):
-                for data, size in runs:
-                    shelf.refer(data, size)
-                continue
-            for batch in table.read(wanted, {wanted[n] for n in {*as_written, *ids} & {*names}}):
-                strength = label_strength(batch.columns, len(batch))
-                suspects.append(shelf.n_rows + 1 + np.flatnonzero(strength))
-                plain.append(strength[strength > 0] > 1)
-                shelf.add(batch.select(names), table.resident)
-        pieces, notes = shelf.pieces, [note for table in self.tables for note in table.notes]
-        if pieces and suspects:
+        if self._in_place and (self._cluster or known_size > storage.MEMORY_BUDGET):
+            pieces, suspects = self._referred(places)
+        else:
+            pieces, suspects = self._shelved(places, {*as_written, *ids} & {*names})
+        notes = [note for table in self.tables for note in table.notes]
+        if cluster.current.get() and not self._cluster:
+            notes.append(f"Dask workers read only Parquet, so {self.name} was audited locally.")
+        if pieces:
             amounts = [name for name in used if name not in (*as_written, self.config.time)]
-            labels = np.concatenate(suspects), np.concatenate(plain)
-            totals = find_totals(pieces, amounts, *labels, self._decimal or ".")
+            totals = find_totals(pieces, amounts, suspects, self._decimal or ".", self._using)
             if len(totals):
                 pieces = [rest for piece in pieces if (rest := piece.without(totals))]
                 rows = rows_named(totals[:6].tolist(), total=len(totals))
@@ -121,6 +137,31 @@ class Reader:
         if not pieces:
             raise DataError(f"{self.name} has a header but no rows of data.")
         return pieces, notes
+
+    def _referred(self, places: list[dict[str, int]]) -> tuple[list[Piece], Suspects | None]:
+        shelf, names = Shelf(), list(places[0])
+        for table, wanted in zip(self.tables, places, strict=True):
+            for data, size in table.runs(wanted):
+                shelf.refer(data, size)
+        text = [name for name in names if any(p.data.may_hold_text(name) for p in shelf.pieces)]
+        return shelf.pieces, scan(
+            shelf.pieces if text else [],
+            lambda piece: piece.read(text),
+            lambda found: Suspects.of(*found),
+            "Reading",
+            self._using,
+        )
+
+    def _shelved(
+        self, places: list[dict[str, int]], as_written: set[str]
+    ) -> tuple[list[Piece], Suspects | None]:
+        shelf, suspects = Shelf(), None
+        for table, wanted in zip(self.tables, places, strict=True):
+            for batch in table.read(wanted, {wanted[name] for name in as_written}):
+                rows = np.arange(shelf.n_rows + 1, shelf.n_rows + 1 + len(batch))
+                suspects = merge(suspects, Suspects.of(rows, batch))
+                shelf.add(batch.select(list(wanted)), table.resident)
+        return shelf.pieces, suspects
 
     def _ordered(
         self, partitions: list[Partition], converters: dict[str, Converter], n_rows: int
@@ -130,10 +171,10 @@ class Reader:
             return partitions, None
         groups = converters.get(group or "")
         keys = Keys(time, group, len(groups.levels) if isinstance(groups, ToCodes) else 1)
-        if not in_order(partitions, keys):
-            partitions = sort(partitions, keys, n_rows)
+        if not in_order(partitions, keys, self._using):
+            partitions = sort(partitions, keys, n_rows, self._cluster)
         partitions, clock = add_ticks(
-            partitions, keys, bool(time and converters[time].kind == "date")
+            partitions, keys, bool(time and converters[time].kind == "date"), self._using
         )
         if time and not clock:
             needs = " and ".join(f"'{name}'" for name in (time, group) if name)

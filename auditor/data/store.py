@@ -1,12 +1,13 @@
 """The loaded data: partitions that can be scanned again and again, and how they were read."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, Protocol
 
 from auditor.data.clock import Clock
 from auditor.data.frame import Frame
 from auditor.data.ids import Ids
+from auditor.engine.scan import Map, scan, threaded
 
 Kind = Literal["number", "category", "date"]
 
@@ -39,6 +40,19 @@ class Store:
     notes: list[str] = field(default_factory=list)
     sha256: Callable[[], str] = str
     id_column: Ids | None = None
+    using: Map = threaded  # runs a function on each partition, wherever they can be read
+    is_sample: bool = False  # whether it holds only some of the `n_rows`
+
+    def holding(self, frame: Frame) -> "Store":
+        """A store that holds only these rows, and otherwise describes the same data."""
+        return replace(self, partitions=[Held(frame)], using=threaded, is_sample=True)
+
+    def fetched(self) -> "Store":
+        """All the rows in this process. Only for small data."""
+        if self.using is threaded:
+            return self
+        whole = scan(self.partitions, lambda p: p.frames(), lambda f: f, "Fetching", self.using)
+        return replace(self.holding(whole), is_sample=self.is_sample)
 
     def ids(self, rows: Sequence[int]) -> dict[int, str]:
         """The `data.id` of each of these rows that has one."""

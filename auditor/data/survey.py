@@ -1,8 +1,10 @@
 """Decides how to read one column, from its values over the whole source."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -11,11 +13,12 @@ from auditor.config.source import Column, Read
 from auditor.data.cells import as_text, is_numeric, is_text, matches, without_missing_words
 from auditor.data.convert import Converter, ToDates, ToNumbers, stored
 from auditor.data.dates import Spelling, is_stamp
-from auditor.data.levels import code_levels, count_spellings
+from auditor.data.levels import Spellings, code_levels
 from auditor.data.notation import date_spelling, decimal_mark
 from auditor.data.numbers import look_like_numbers
-from auditor.data.pieces import Piece, scan
+from auditor.data.pieces import Piece, scan_column
 from auditor.data.store import Kind
+from auditor.engine.scan import Map
 from auditor.errors import DataError
 
 SAMPLE = 2_000
@@ -31,44 +34,50 @@ class Survey:
     read: Read
     decimal: str | None
     notes: list[str]
+    using: Map
 
     def converter(self, declared: Column, label: bool = False, time: bool = False) -> Converter:
         """A `label` may hold any text; a `time` is a number or a date."""
         sample, markers = self._sample(), self.read.missing
         kind = declared.type or (self._time_kind(sample) if time else self._kind(sample))
-        if label and not (declared.type or time) and (kind == "date" or not self._all_numbers()):
+        if (
+            label
+            and not (declared.type or time)
+            and (kind == "date" or not self._all_numbers(sample))
+        ):
             kind = "category"
         if kind == "category":
-            spellings = count_spellings(self.name, self._arrays(), markers)
+            spellings = self._scan(partial(Spellings.of, self.name, markers=markers)).counts()
             return code_levels(self.name, spellings, markers, declared.match_case, self.notes)
         if kind == "date":
-            spelling = date_spelling(self.name, sample, self._texts(), self.read, self.notes)
+            spelling = date_spelling(self.name, sample, self._texts, self.read, self.notes)
             return ToDates(self.name, markers, spelling)
-        mark = decimal_mark(self.name, self._texts(), self.read, self.decimal, self.notes)
+        mark = decimal_mark(self.name, self._texts, self.read, self.decimal, self.notes)
         return ToNumbers(self.name, markers, mark, self.read.thousands)
 
-    def _arrays(self) -> Iterator[pa.Array]:
-        return (array for _, array in scan(self.pieces, self.name))
+    def _scan(self, summarize: Callable[[pa.Array], Any], only_text: bool = False) -> Any:
+        pieces = [p for p in self.pieces if not only_text or p.data.may_hold_text(self.name)]
+        return scan_column(pieces, self.name, lambda _, array: summarize(array), self.using)
 
-    def _texts(self) -> Iterator[pa.Array]:
-        with_text = (piece for piece in self.pieces if piece.data.may_hold_text(self.name))
-        for _, array in scan(with_text, self.name):
-            if is_text(array):
-                yield self._filled(array.unique() if pa.types.is_dictionary(array.type) else array)
+    def _texts(self, summarize: Callable[[pa.Array], Any]) -> Any:
+        markers = self.read.missing
 
-    def _filled(self, array: pa.Array) -> pa.Array:
-        return without_missing_words(as_text(array, self.read.missing)).drop_null()
+        def of_text(array: pa.Array) -> Any:
+            distinct = array.unique() if pa.types.is_dictionary(array.type) else array
+            return summarize(_filled(distinct, markers)) if is_text(array) else None
+
+        return self._scan(of_text, only_text=True)
 
     def _sample(self) -> pa.Array:
         """Values from the first batch that has any, spread over its length."""
         sample = pa.array([], pa.float64())
-        for array in self._arrays():
+        for array in (b.column(0) for piece in self.pieces for _, b in piece.read([self.name])):
             if pa.types.is_nested(array.type) or "binary" in str(array.type):
                 raise DataError(
                     f"Column '{self.name}' holds {array.type}, not numbers, text or dates. "
                     "Leave it out of the model."
                 )
-            sample = self._filled(array) if is_text(array) else array.drop_null()
+            sample = _filled(array, self.read.missing) if is_text(array) else array.drop_null()
             if len(sample):
                 return sample.take(np.arange(0, len(sample), 1 + len(sample) // SAMPLE))
         return sample
@@ -106,17 +115,21 @@ class Survey:
                 return "date"
         return kind
 
-    def _all_numbers(self) -> bool:
-        """Past 15 digits, different codes would become the same float."""
-        for array in self._arrays():
-            if is_text(array):
-                text = self._filled(array.unique())
-                fits = bool((look_like_numbers(text) & ~matches(text, r"^\d{16,}$|\d[eE]\d")).all())
-            else:
-                fits = is_numeric(array) and not (abs(stored(array)) >= 1e15).any()
-            if not fits:
-                return False
-        return True
+    def _all_numbers(self, sample: pa.Array) -> bool:
+        misfits = partial(_holds_codes, self.read.missing)
+        return not (misfits(sample) or self._scan(misfits))
+
+
+def _filled(array: pa.Array, markers: Sequence[str]) -> pa.Array:
+    return without_missing_words(as_text(array, markers)).drop_null()
+
+
+def _holds_codes(markers: Sequence[str], array: pa.Array) -> bool:
+    """Anything but numbers. Past 15 digits, different codes would become the same float."""
+    if is_text(array):
+        text = _filled(array.unique(), markers)
+        return not (look_like_numbers(text) & ~matches(text, r"^\d{16,}$|\d[eE]\d")).all()
+    return not is_numeric(array) or bool((abs(stored(array)) >= 1e15).any())
 
 
 def _are_year_spans(texts: pa.Array) -> bool:

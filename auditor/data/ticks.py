@@ -1,7 +1,9 @@
 """Finds the clock of ordered rows, and numbers their periods."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +12,8 @@ from auditor.data.clock import Clock, Grid, compact_dates, guess_grid
 from auditor.data.frame import GROUP_STRIDE, Frame
 from auditor.data.order import Keys
 from auditor.data.store import Held, Partition
+from auditor.engine.scan import Map, mapped, scan
+from auditor.engine.serial import Pairs
 
 GUESS_ROWS = 200_000
 # How far from a whole number of periods two times may lie, as a share of a period.
@@ -31,16 +35,18 @@ class Timeline:
         values = np.asarray(frame.columns[self.keys.time])
         return compact_dates(values) if self.compact else values
 
-    def known(self, partitions: Sequence[Partition]) -> Iterator[tuple[Ints, Floats]]:
-        """Groups and times of the rows that have both."""
-        for partition in partitions:
-            for frame in self.keys.frames(partition):
-                groups, times = self.keys.of(frame)
-                if (known := groups < self.keys.n_groups).any():
-                    yield (
-                        groups[known],
-                        compact_dates(times[known]) if self.compact else times[known],
-                    )
+    def known(self, partition: Partition) -> Iterator[Floats]:
+        """A row of group and time for each row that has both."""
+        for frame in self.keys.frames(partition):
+            groups, times = self.keys.of(frame)
+            if (known := groups < self.keys.n_groups).any():
+                times = compact_dates(times[known]) if self.compact else times[known]
+                yield np.vstack([groups[known], times]).T
+
+    def scan(
+        self, partitions: Sequence[Partition], summarize: Callable[[Floats], Any], using: Map
+    ) -> Any:
+        return scan(partitions, self.known, summarize, "Reading times", using)
 
     def positions(self, times: Floats) -> Floats:
         assert self.grid
@@ -68,17 +74,26 @@ class Ticked:
 
 
 def add_ticks(
-    partitions: Sequence[Partition], keys: Keys, dated: bool
+    partitions: Sequence[Partition], keys: Keys, dated: bool, using: Map
 ) -> tuple[list[Partition], Clock | None]:
-    line, clock = _find_clock(partitions, keys, dated) if keys.time else (Timeline(keys), None)
-    ticked: list[Partition] = []
-    before = -1
-    for partition in partitions:
-        lazy = Ticked(partition, line, before)
-        ticked.append(Held(next(lazy.frames())) if isinstance(partition, Held) else lazy)
-        for frame in keys.frames(partition):
-            before = int(_counted(keys.of(frame)[0], before)[-1])
-    return ticked, clock
+    line, clock = Timeline(keys), None
+    if keys.time:
+        line, clock = _find_clock(partitions, keys, dated, using)
+    befores = [-1]
+    for last in mapped(partial(_last_tick, keys), partitions[:-1], "Counting periods", using):
+        before = befores[-1]
+        goes_on = last // GROUP_STRIDE == before // GROUP_STRIDE
+        befores.append(before if last < 0 else last + goes_on * (before % GROUP_STRIDE + 1))
+    ticked = (Ticked(each, line, before) for each, before in zip(partitions, befores, strict=True))
+    return [Held(next(t.frames())) if isinstance(t.inner, Held) else t for t in ticked], clock
+
+
+def _last_tick(keys: Keys, partition: Partition) -> int:
+    """Counted in rows, as if no partition came before."""
+    last = -1
+    for frame in keys.frames(partition):
+        last = int(_counted(keys.of(frame)[0], last)[-1])
+    return last
 
 
 def _counted(groups: Ints, before: int) -> Ints:
@@ -95,28 +110,55 @@ def _periods(positions: Floats) -> Ints:
     return np.floor(positions + 1 / np.pi).astype(np.int64)
 
 
+@dataclass(frozen=True)
+class _Span:
+    """The first and last time, NaN if any time is, and the distinct days of dates."""
+
+    first: float
+    last: float
+    days: Floats
+
+    @staticmethod
+    def of(dated: bool, known: Floats) -> "_Span":
+        times = known[:, 1]
+        return _Span(times.min(), times.max(), np.unique(np.floor(times if dated else times[:0])))
+
+    def merge(self, other: "_Span") -> "_Span":
+        first, last = np.minimum(self.first, other.first), np.maximum(self.last, other.last)
+        return _Span(first, last, np.union1d(self.days, other.days))
+
+
+@dataclass(frozen=True)
+class _Head:
+    known: Floats
+
+    def merge(self, other: "_Head") -> "_Head":
+        return _Head(np.vstack([self.known, other.known[: max(GUESS_ROWS - len(self.known), 0)]]))
+
+
 def _find_clock(
-    partitions: Sequence[Partition], keys: Keys, dated: bool
+    partitions: Sequence[Partition], keys: Keys, dated: bool, using: Map
 ) -> tuple[Timeline, Clock | None]:
-    line = Timeline(keys, compact=not dated)
-    if line.compact and any(np.isnan(times).any() for _, times in line.known(partitions)):
+    line, head = Timeline(keys), _Head(np.empty((0, 2)))
+    for partition in partitions:
+        if len(head.known) < GUESS_ROWS and (more := line.scan([partition], _Head, using)):
+            head = head.merge(more)
+    if not len(head.known):
+        return line, None
+    groups, times = head.known.T
+    line = Timeline(keys, compact=not dated and not np.isnan(compact_dates(times)).any())
+    span = line.scan(partitions, partial(_Span.of, dated or line.compact), using)
+    if np.isnan(span.first):  # a later number is no date
         line = Timeline(keys)
-    dated = dated or line.compact
-    first, last, days = np.inf, -np.inf, np.array([])
-    head: list[tuple[Ints, Floats]] = []
-    for groups, times in line.known(partitions):
-        first, last = min(first, times.min()), max(last, times.max())
-        days = np.union1d(days, np.floor(times)) if dated else days
-        if sum(len(part) for part, _ in head) < GUESS_ROWS:
-            head.append((groups, times))
-    if not head:
-        return Timeline(keys), None
-    groups, times = map(np.concatenate, zip(*head, strict=True))
+        span = line.scan(partitions, partial(_Span.of, dated), using)
+    dated, times = dated or line.compact, compact_dates(times) if line.compact else times
+    first, last, days = span.first, span.last, span.days
     grid = guess_grid(times, np.flatnonzero(np.diff(groups) == 0) + 1, days if dated else None)
     line = replace(line, grid=grid, origin=first)
     if grid and line.positions(np.array([last]))[0] >= GROUP_STRIDE / 2:
         line = replace(line, grid=None)
-    repeated, steps, gaps, off_grid = _count_steps(line, partitions)
+    count = partial(Pairs.of, partial(_count_steps, line), ticks=None, reach=1)
+    repeated, steps, gaps, off_grid = map(int, line.scan(partitions, count, using).total)
     grid = line.grid if not off_grid and 2 * gaps <= steps else None
     regular = bool(grid) and not repeated
     clock = Clock(
@@ -132,23 +174,15 @@ def _find_clock(
     return replace(line, grid=grid if regular else None), clock
 
 
-def _count_steps(line: Timeline, partitions: Sequence[Partition]) -> tuple[int, int, int, int]:
+def _count_steps(line: Timeline, known: Floats, _: Ints | None) -> Floats:
     """Within groups: repeated times, steps forward, those that skip periods, those off the grid."""
-    repeated = steps = gaps = off_grid = 0
-    before = None
-    for groups, times in line.known(partitions):
-        if before:
-            groups, times = np.append(before[0], groups), np.append(before[1], times)
-        before = groups[-1], times[-1]
-        within = np.diff(groups) == 0
-        forward = within & (np.diff(times) > 0)
-        repeated += int((within & ~forward).sum())
-        steps += int(forward.sum())
-        if line.grid:
-            positions = line.positions(times)
-            jumps = np.diff(_periods(positions))[forward]
-            gaps += int((jumps > 1).sum())
-            off_grid += int(
-                ((jumps < 1) | (abs(np.diff(positions)[forward] - jumps) > _SLACK)).sum()
-            )
-    return repeated, steps, gaps, off_grid
+    groups, times = known.T
+    within = np.diff(groups) == 0
+    forward = within & (np.diff(times) > 0)
+    gaps = off_grid = forward[:0]
+    if line.grid:
+        positions = line.positions(times)
+        jumps = np.diff(_periods(positions))[forward]
+        gaps = jumps > 1
+        off_grid = (jumps < 1) | (abs(np.diff(positions)[forward] - jumps) > _SLACK)
+    return np.array([each.sum() for each in (within & ~forward, forward, gaps, off_grid)], float)

@@ -7,6 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from functools import cache, partial, reduce
+from threading import Thread
 from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -45,6 +46,20 @@ def threaded(function: Callable[[P], S], items: Sequence[P]) -> Iterator[S]:
         pool.shutdown(cancel_futures=True)
 
 
+def in_background(work: Callable[[], S]) -> Future[S]:
+    """On a daemon thread, so that an audit that stops early does not wait for it."""
+    future: Future[S] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except Exception as error:
+            future.set_exception(error)
+
+    Thread(target=run, daemon=True).start()
+    return future
+
+
 def scan(
     partitions: Sequence[P],
     blocks: Callable[[P], Iterable[B]],
@@ -53,10 +68,18 @@ def scan(
     using: Map = threaded,
 ) -> S:
     """Summarize every block of every partition, and merge in order. None when there is no block."""
-    results = using(partial(_fold, blocks, summarize), partitions)
+    results = mapped(partial(_fold, blocks, summarize), partitions, label, using)
+    return reduce(merge, results, None)  # type: ignore[return-value]
+
+
+def mapped(
+    function: Callable[[P], S], partitions: Sequence[P], label: str, using: Map = threaded
+) -> Iterable[S]:
+    """One result for each partition, in order."""
+    results = using(function, partitions)
     if (show := progress.get()) and len(partitions) > 1:
         results = show(results, label, len(partitions))
-    return reduce(merge, results, None)  # type: ignore[return-value]
+    return results
 
 
 def _fold(blocks: Callable[[P], Iterable[B]], summarize: Callable[[B], S], partition: P) -> Any:

@@ -3,6 +3,7 @@
 Numbers, arrays and lists merge by addition; tuples, named tuples and dicts merge item by item.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -23,6 +24,20 @@ def merge(left: Any, right: Any) -> Any:
         items = map(merge, left, right)
         return type(left)(*items) if hasattr(left, "_fields") else tuple(items)
     return left | right if isinstance(left, frozenset) else left + right
+
+
+@dataclass(frozen=True)
+class Checked:
+    """A summary that might grow with the rows. `check` raises an error once it is too large."""
+
+    value: Any
+    check: Callable[[Any], None]
+
+    def __post_init__(self) -> None:
+        self.check(self.value)
+
+    def merge(self, other: Self) -> "Checked":
+        return Checked(merge(self.value, other.value), self.check)
 
 
 @dataclass(frozen=True)

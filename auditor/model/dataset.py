@@ -8,9 +8,9 @@ from typing import Any, TypeVar
 import numpy as np
 
 from auditor.config import Config
-from auditor.data import Frame, Held, Partition, Store
+from auditor.data import Frame, Partition, Store
 from auditor.engine.hashing import uniform
-from auditor.engine.scan import Map, scan, threaded
+from auditor.engine.scan import mapped, scan
 from auditor.errors import ConfigError, DataError
 from auditor.model.evaluate import numbers
 from auditor.model.periods import period_to_keep
@@ -34,7 +34,6 @@ class Dataset:
     selection: Selection
     parts: Sequence[Part]
     block_rows: int = 16_384
-    using: Map = threaded
 
     @staticmethod
     def of(store: Store, variables: Variables, config: Config) -> "Dataset":
@@ -53,10 +52,11 @@ class Dataset:
                 "several series share the file.",
                 "model.formula" if selection.lags else "model.estimator",
             )
-        dataset = Dataset(store, selection, _with_leads(store.partitions, selection.reach))
+        dataset = Dataset(store, selection, _with_leads(store, selection.reach))
         return dataset.selecting(split=dataset._split(config))
 
     def selecting(self, **changes: Any) -> "Dataset":
+        changes.setdefault("complete", frozenset())  # other rows may have other gaps
         return replace(self, selection=replace(self.selection, **changes))
 
     def sized_for(self, width: int) -> "Dataset":
@@ -70,14 +70,13 @@ class Dataset:
     def scan_selected(self, summarize: Callable[[Selected], S], label: str) -> S:
         """Like `scan`, with what was left out beside each frame, which may be empty."""
         blocks = partial(_blocks, self.selection, self.block_rows)
-        return scan(self.parts, blocks, summarize, label, self.using)
+        return scan(self.parts, blocks, summarize, label, self.store.using)
 
     def gather(self, choose: Callable[[Frame], Frame], label: str = "Sampling") -> Frame:
-        return Frame.concat(self.scan(lambda frame: [choose(frame)], label))
+        return self.scan(choose, label)
 
     def store_of(self, frame: Frame) -> Store:
-        """A store that holds only these rows, and otherwise describes the same data."""
-        return replace(self.store, partitions=[Held(frame)])
+        return self.store.holding(frame)
 
     def _split(self, config: Config) -> Split | None:
         holdout, clock = config.data.holdout, self.store.clock
@@ -141,16 +140,19 @@ def _repeated(frame: Frame, selection: Selection, size: int) -> Iterator[Frame]:
         yield replace(copies, columns=copies.columns | {COPY: (ends[index] - positions) - 1.0})
 
 
-def _with_leads(partitions: Sequence[Partition], reach: int) -> list[Part]:
+def _with_leads(store: Store, reach: int) -> list[Part]:
     def tail(frames: Sequence[Frame | None]) -> Frame | None:
         present = [frame for frame in frames if frame]
         joined = Frame.concat(present) if present else None
         return joined and joined[np.arange(len(joined))[-reach:]]
 
+    def own_tail(partition: Partition) -> Frame | None:
+        return tail([tail([frame]) for frame in partition.frames()])
+
+    partitions = store.partitions
     leads: list[Frame | None] = [None] * len(partitions)
     if reach:
-        tails = threaded(lambda p: tail([tail([frame]) for frame in p.frames()]), partitions[:-1])
-        for i, own in enumerate(tails):
+        for i, own in enumerate(mapped(own_tail, partitions[:-1], "Lagging", store.using)):
             leads[i + 1] = tail([leads[i], own])
     return list(zip(partitions, leads, strict=True))
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from auditor.data import Coded, Frame
-from auditor.engine.summaries import Extent
+from auditor.engine.summaries import Checked, Extent
 from auditor.errors import DataError
 from auditor.model.dataset import Dataset, Selected, sampled
 from auditor.model.evaluate import coded, evaluate
@@ -39,7 +39,7 @@ class _Counts(NamedTuple):
     n: int
     left_out: dict[Reason, Tally]
     sample: Frame
-    levels: dict[Expression, dict[str, int]]
+    levels: Checked  # each factor's counts
     extents: dict[str, Extent]
     times: Extent | None
 
@@ -64,7 +64,8 @@ def survey(dataset: Dataset, allow_empty: bool = False) -> Survey:
     sample = found.sample
     if len(sample) < found.n and (found.n <= SAMPLE_ROWS or len(sample) < 0.7 * SAMPLE_ROWS):
         sample = dataset.gather(partial(sampled, share=max(SAMPLE_ROWS / found.n, 2 * share)))
-    levels = {node: _in_order(node, counts, sample) for node, counts in found.levels.items()}
+    counted = found.levels.value
+    levels = {node: _in_order(node, counts, sample) for node, counts in counted.items()}
     return Survey(found.n, left_out, sample, levels, found.extents, found.times)
 
 
@@ -77,7 +78,7 @@ def _is_factor(node: Expression, dataset: Dataset) -> bool:
 def _count(factors: list[Expression], share: float, selected: Selected) -> _Counts:
     frame, left_out = selected
     if not len(frame):
-        return _Counts(0, left_out, frame[np.arange(0)], {}, {}, None)
+        return _Counts(0, left_out, frame[np.arange(0)], Checked({}, _require_few), {}, None)
     levels = {}
     for node in factors:
         values = coded(evaluate(node, frame))
@@ -92,7 +93,14 @@ def _count(factors: list[Expression], share: float, selected: Selected) -> _Coun
         if not isinstance(values, Coded)
     }
     times = None if frame.times is None else Extent.of(frame.times)
-    return _Counts(len(frame), left_out, sampled(frame, share), levels, extents, times)
+    counted = Checked(levels, _require_few)
+    return _Counts(len(frame), left_out, sampled(frame, share), counted, extents, times)
+
+
+def _require_few(levels: dict[Expression, dict[str, int]]) -> None:
+    for node, counts in levels.items():
+        if len(counts) > MAX_LEVELS:
+            raise too_many_levels(node, len(counts), None)
 
 
 def too_many_levels(node: Expression, levels: int, rows: int | None) -> DataError:
@@ -105,8 +113,6 @@ def too_many_levels(node: Expression, levels: int, rows: int | None) -> DataErro
 
 
 def _in_order(node: Expression, counts: dict[str, int], sample: Frame) -> dict[str, int]:
-    if len(counts) > MAX_LEVELS:
-        raise too_many_levels(node, len(counts), None)
     source = evaluate(node.args[0] if node.op == "C" else node, sample)
     if isinstance(source, Coded):
         return {level: counts[level] for level in source.levels if level in counts}

@@ -118,8 +118,9 @@ class Lab:
         dataset, frame = self.audited.fit.dataset, self.audited.fit.survey.sample
         if not self.sampled:
             # Rows that a filter left out are not worth reading again, unless lags need them.
-            small = dataset.store.n_rows <= 5 * len(frame) or dataset.selection.split
-            return dataset.store if small else dataset.store_of(frame)
+            if dataset.store.n_rows <= 5 * len(frame):
+                return dataset.store.fetched()
+            return dataset.store if dataset.selection.split else dataset.store_of(frame)
         blame = self.audited.findings.get("influence")
         if blame and blame.status.flagged and not np.isin(blame.rows, frame.rows).all():
             few = blame.clues.count * self.audited.fit.survey.share < 10
@@ -133,7 +134,7 @@ class Lab:
     @lazy
     def _out_of_reach(self) -> dict[str, Finding]:
         """Faults that the sample does not show, so that no trial may claim to cure them."""
-        if self._store is self.audited.fit.dataset.store:
+        if not self._store.is_sample:
             return {}
         flagged = {name: f for name, f in self.audited.findings.items() if f.status.flagged}
         shown = assess(

@@ -3,7 +3,8 @@ from scipy.special import fdtrc, stdtr
 
 from auditor.data import Coded
 from auditor.describe.rows import segments_charts
-from auditor.engine.summaries import Groups
+from auditor.engine.summaries import Checked, Groups
+from auditor.errors import DataError
 from auditor.model.evaluate import label
 from auditor.model.fitted import Block, Need
 from auditor.results import Figure, Finding, worst
@@ -14,6 +15,16 @@ from auditor.rules.production.new_rows import segment_allowances
 from auditor.text import number, p_value
 
 SHOWN_LEVELS = 40
+MAX_LEVELS = 100_000
+
+
+def _require_few_levels(found: dict[str, Groups]) -> None:
+    for name, groups in found.items():
+        if len(groups.keys) > MAX_LEVELS:
+            raise DataError(
+                f"data.segments names {name}, which has over {MAX_LEVELS:,} distinct values. "
+                "Name a column that puts the rows into classes."
+            )
 
 
 class Segments(Weighed):
@@ -40,7 +51,7 @@ class Segments(Weighed):
     )
     error_fail: Size = option(2.0, "They cover 67%.")
 
-    def summarize(self, block: Block) -> dict[str, Groups]:
+    def summarize(self, block: Block) -> Checked:
         errors, misses = block.errors, block.observed - block.predicted
         weights = np.ones(len(block)) if block.root_weights is None else block.root_weights
         columns = errors * weights, weights**2, errors**2, errors**4, misses, misses**2
@@ -49,9 +60,10 @@ class Segments(Weighed):
             values = block.frame.columns[name]
             keys = values.codes if isinstance(values, Coded) else values
             found[name] = Groups.of(keys, *columns)
-        return found
+        return Checked(found, _require_few_levels)
 
-    def judge(self, found: dict[str, Groups], context: Context) -> Finding:
+    def judge(self, summary: Checked, context: Context) -> Finding:
+        found: dict[str, Groups] = summary.value
         levels = sum(len(groups.keys) for groups in found.values())
         parts = [self._column(name, groups, levels, context) for name, groups in found.items()]
         finding = combined(

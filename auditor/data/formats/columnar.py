@@ -21,6 +21,8 @@ _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 class Parquet(Table):
     """A folder named like region=north, as Spark writes them, gives its files that column."""
 
+    in_place = True
+
     def __init__(self, path: Path, config: Source) -> None:
         self.file = path.resolve()
         with _open_parquet(self.file) as file:

@@ -34,6 +34,7 @@ class Table:
     # The keys of data.read that apply to this format alone.
     options: ClassVar[tuple[str, ...]] = ()
     n_rows: int | None = None  # where the format records it
+    in_place = False  # whether it implements `runs`
     resident = False  # whether the rows are in memory already
     decimal: str | None = "."  # None when the file leaves it open
     hint = ""  # added to the message on a missing column
@@ -50,8 +51,8 @@ class Table:
         raise NotImplementedError
 
     def runs(self, wanted: dict[str, int]) -> list[tuple[Batches, int]]:
-        """Runs of rows and their sizes, if the format can be scanned where it lies."""
-        return []
+        """Runs of rows and their sizes, which any process can scan where they lie."""
+        raise NotImplementedError
 
     def read(self, wanted: dict[str, int], text: Collection[int]) -> Iterator[pa.RecordBatch]:
         """Batches of the wanted columns under their given names, then the label columns."""
