@@ -23,7 +23,7 @@ from auditor.model.formula import Formula, Product, factor_name
 from auditor.model.functions import BASES, STATEFUL
 from auditor.model.survey import Survey, too_many_levels
 from auditor.model.variables import Variables
-from auditor.text import listed, nearest, rows_named
+from auditor.text import count, listed, nearest, rows_named
 
 MAX_COLUMNS = 2_500
 LEARNING_ROWS = 1_000_000  # knots, centres and scales are exact up to this many rows
@@ -68,12 +68,13 @@ class Design:
             levels[factor] = _reference_first(factor, list(found.levels[factor]), config)
         states, bases = _learn_transforms(dataset, found)
         design = Design(variables, levels, bases, states, event=_event(formula, found, config))
-        if design.width > MAX_COLUMNS:
-            widest = max(design.terms, key=lambda term: term.span.stop - term.span.start)
-            raise DataError(
-                f"The model has {design.width:,} columns, and may have {MAX_COLUMNS:,}. The widest "
-                f"term is {widest.name}; drop it or combine its levels."
-            )
+        design._require_narrow()
+        # The fit would say the same, but only after dropping the surplus columns one by one.
+        if (
+            found.n <= design.width
+            and np.linalg.matrix_rank(design.matrix(found.sample)) >= found.n
+        ):
+            raise too_few_rows(design.width, found.n)
         if not formula.intercept:
             return design
         shift = design.matrix(found.sample[:: max(len(found.sample) // 1000, 1)]).mean(axis=0)
@@ -156,6 +157,30 @@ class Design:
             )
         return codes
 
+    def _spans_constant(self, factor: Expression) -> bool:
+        """These bases add up to one, so like a set of dummies they must lose a column."""
+        spline = factor.op in ("cr", "cc") or factor.option("include_intercept")
+        return factor in self.levels or bool(spline)
+
+    def _require_narrow(self) -> None:
+        """Counts the columns without coding the terms, which is slow for many interactions."""
+        widths: dict[frozenset[int], int] = {frozenset(): 1} if self.formula.intercept else {}
+        number = {factor: j for j, factor in enumerate(self.formula.factors)}
+        spans = [self._spans_constant(factor) for factor in number]
+        sizes = [len(self._labels(factor)) - spans[j] for factor, j in number.items()]
+        for term in self.formula.terms:
+            choices = ([(j,), ()] if spans[j] else [(j,)] for j in map(number.__getitem__, term))
+            for parts in itertools.product(*choices):
+                kept = frozenset(itertools.chain(*parts))
+                widths[kept] = math.prod(sizes[j] for j in kept)
+        if (width := sum(widths.values())) > MAX_COLUMNS:
+            terms = self.formula.terms
+            widest = max(terms, key=lambda term: math.prod(len(self._labels(f)) for f in term))
+            raise DataError(
+                f"The model has {width:,} columns, and may have {MAX_COLUMNS:,}. The widest term "
+                f"is {':'.join(map(factor_name, widest))}; drop it or combine its levels."
+            )
+
     def _labels(self, factor: Expression) -> list[str]:
         return self.levels.get(factor) or self.bases.get(factor) or [""]
 
@@ -168,12 +193,7 @@ class Design:
     def _codings(self) -> Iterator[tuple[Coding, ...]]:
         factors = self.formula.factors
         number = {factor: j for j, factor in enumerate(factors)}
-        # These bases add up to one, so like a set of dummies they must lose a column.
-        spanning = frozenset(
-            number[f]
-            for f in factors
-            if f in self.levels or f.op in ("cr", "cc") or f.option("include_intercept")
-        )
+        spanning = frozenset(number[f] for f in factors if self._spans_constant(f))
         products = [tuple(number[factor] for factor in term) for term in self.formula.terms]
         involved = {j for product in products if spanning.intersection(product) for j in product}
         relevant = tuple(product for product in products if involved.issuperset(product))
@@ -181,6 +201,13 @@ class Design:
         for product in products:
             codings = scoped.get(product, [[(j, False) for j in product]])
             yield tuple(tuple((factors[j], reduced) for j, reduced in c) for c in codings)
+
+
+def too_few_rows(width: int, n: int) -> DataError:
+    return DataError(
+        f"The model has {count(width, 'coefficient')} and only {count(n, 'usable row')}, so "
+        "nothing is left to check it with. Drop terms or add rows."
+    )
 
 
 def _crossed(choices: list[list[Any]]) -> Iterator[tuple[Any, ...]]:
@@ -193,14 +220,20 @@ def _scoped(
     products: tuple[tuple[int, ...], ...], spanning: frozenset[int], intercept: bool
 ) -> dict[tuple[int, ...], list[list[tuple[int, bool]]]]:
     """Ask formulaic, on a two-row stand-in, which columns each term must drop for full rank."""
+    earlier, complete = {frozenset[int]()}, intercept
+    for factors in map(frozenset, products):
+        complete = complete and all(factors - {j} in earlier for j in factors & spanning)
+        earlier.add(factors)
+    if complete:  # each term follows its lower terms, so every factor drops its first column
+        return {product: [[(j, j in spanning) for j in product]] for product in products}
     stand_in = {
         f"f{j}": pd.Categorical(["a", "b"]) if j in spanning else [0.0, 1.0]
         for j in {j for product in products for j in product}
     }
     terms = ["1"] * intercept + [":".join(f"f{j}" for j in product) for product in products]
-    formula = formulaic.Formula(terms, _ordering="none")  # type: ignore[abstract]
+    formula = formulaic.Formula(terms, _ordering="none")
     matrix = formula.get_model_matrix(pd.DataFrame(stand_in), context={}, output="numpy")
-    structure = matrix.model_spec.structure[intercept:]  # type: ignore[union-attr,index]
+    structure = matrix.model_spec.structure[intercept:]
     return {
         product: [
             [(int(item.factor.expr[1:]), item.reduced) for item in scoped.factors]

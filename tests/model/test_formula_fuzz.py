@@ -131,6 +131,24 @@ def test_terms_expand_as_formulaic_expands_them(seed):
             assert {frozenset(f.text for f in term) for term in ours} == theirs, text
 
 
+@pytest.mark.parametrize("seed", range(ROUNDS))
+def test_designs_equal_formulaics_and_are_counted_exactly(seed, monkeypatch):
+    draw, rng = random.Random(seed), np.random.default_rng(seed)
+    table = pd.DataFrame({name: rng.choice([*"pqr"], 150) for name in "abc"})
+    table = table.assign(x=rng.random(150), y=rng.random(150))
+    for _ in range(15):
+        start = draw.choice(["", "", "0 + "])
+        right = start + terms(draw, 2, lambda: draw.choice("abcx")).replace("-", "+")
+        config = Settings.load({"model": {"formula": f"y ~ {right}"}}).config()
+        loaded, theirs = load(config, table), formulaic.model_matrix(right, table)
+        design = fitted(config, loaded.variables, loaded.store).model.design
+        assert design.names == list(theirs.columns), right
+        with monkeypatch.context() as patch:
+            patch.setattr("auditor.model.design.MAX_COLUMNS", 0)
+            with pytest.raises(AuditError, match=f"has {theirs.shape[1]} columns"):
+                fitted(config, loaded.variables, loaded.store)
+
+
 def many(joint, n):
     return joint.join(f"x{i}" for i in range(n))
 

@@ -8,10 +8,10 @@ from auditor.arrays import Floats
 from auditor.config.model import Model as ModelConfig
 from auditor.engine.summaries import Triangle
 from auditor.errors import DataError
+from auditor.model.design import too_few_rows
 from auditor.model.estimators.rows import Rows
 from auditor.model.fitted import Block, Model, Need
 from auditor.model.geometry import Geometry, triangle
-from auditor.text import count
 
 EXACT_FIT = 1e-13  # residuals this small beside the values are rounding noise
 
@@ -33,10 +33,7 @@ def estimable(geometry: Geometry, n: int) -> Geometry:
     if not geometry.rank:
         raise DataError("Every predictor is zero, so there is nothing to fit.")
     if n <= geometry.rank:
-        raise DataError(
-            f"The model has {count(geometry.design.width, 'coefficient')} and only "
-            f"{count(n, 'usable row')}, so nothing is left to check it with. Drop terms or add rows."
-        )
+        raise too_few_rows(geometry.design.width, n)
     return geometry
 
 
