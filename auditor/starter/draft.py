@@ -63,6 +63,8 @@ class Draft:
         model = _family(target)
         others = [column for column in seen if column is not target]
         left_out |= {c.name: reason for c in others if (reason := roles.why_unusable(c))}
+        if len(others) == 1 and roles.counts_rows(others[0]) and not roles.is_code(others[0]):
+            del left_out[others[0].name]  # the only column must be the predictor
         data = _roles(others, left_out)
         left_out |= leaks(target, [c for c in others if c.name not in left_out])
         left_out |= _beyond_the_rows(target, [c for c in others if c.name not in left_out])
@@ -138,7 +140,7 @@ def _beyond_the_rows(target: Seen, columns: list[Seen]) -> dict[str, str]:
         more = len(column.distinct) - 1 if roles.is_label(column) else 1
         if rest.sum() < (1 - roles.MOST_MISSING) * target.present.sum():
             dropped[column.name] = "with the other columns' gaps, too many rows would be lost."
-        elif width + more > min(rest.sum() / 2, MAX_TERMS):
+        elif width + more > min(max(rest.sum() / 2, 2), MAX_TERMS):
             dropped[column.name] = "there are too few rows for more coefficients."
         else:
             complete, width = rest, width + more

@@ -1,5 +1,6 @@
 """Columns that give the target away."""
 
+import itertools
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from auditor.text import listed
 
 FEWEST_ROWS = 20  # with fewer, honest columns line up with the target by chance
 COPY = 0.999  # a correlation, of the values or of their ranks
+TRENDING = 0.9  # the correlation of the target's ranks with the rows' order
 IDENTITY = 1e-6  # the share of the target's variance that rounding leaves
 
 
@@ -40,8 +42,22 @@ def _alone(target: Seen, column: Seen) -> str | None:
     if is_label(column) or len(column.distinct) <= 10:
         # Groups that lie far apart have a real effect; bands cut from the target adjoin.
         return "it is a banding of" if _bands(x, y, widest_gap=10 / len(y)) else None
-    closest = max(abs(np.corrcoef(f(x), f(y))[0, 1]) for f in (np.asarray, _ranks))
-    return "it is almost a copy of" if closest >= COPY else None
+    return "it is almost a copy of" if _is_copy(x, y) else None
+
+
+def _is_copy(x: Floats, y: Floats) -> bool:
+    if _correlation(_ranks(y), np.arange(len(y)) * 1.0) < TRENDING:
+        return max(_correlation(x, y), _correlation(_ranks(x), _ranks(y))) >= COPY
+    # Series that grow together are all close to each other; only a copy takes the same steps.
+    forms = ([v, np.log(v)] if v.min() > 0 else [v] for v in (x, y))
+    return any(
+        _correlation(a, b) >= 1 - IDENTITY or _correlation(np.diff(a), np.diff(b)) >= COPY
+        for a, b in itertools.product(*forms)
+    )
+
+
+def _correlation(x: Floats, y: Floats) -> float:
+    return abs(float(np.corrcoef(x, y)[0, 1])) if np.ptp(x) and np.ptp(y) else 0.0
 
 
 def _ranks(values: Floats) -> Floats:

@@ -49,7 +49,10 @@ def counts_rows(column: Seen) -> bool:
     """Rises by one from row to row, or holds each of a run of whole numbers once."""
     if column.kind != "number" or not column.whole or column.unique_share < 1:
         return False
-    return len(column.distinct) >= 5 and bool(np.ptp(column.distinct) <= np.ptp(column.rows) * 1.02)
+    # A short run is as likely a dose or an age, unless it numbers the rows from the top.
+    from_the_top = column.values[0] in (0, 1) and (np.diff(column.values) > 0).all()
+    enough = len(column.distinct) >= (5 if from_the_top else 50)
+    return enough and bool(np.ptp(column.distinct) <= np.ptp(column.rows) * 1.02)
 
 
 def why_unusable(column: Seen) -> str | None:

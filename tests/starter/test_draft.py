@@ -87,6 +87,19 @@ def test_the_parts_of_a_total_leak(sales, init):
     assert init(sales.assign(cash=cash, loan=sales.price - cash))[0]["model"]["formula"] == HONEST
 
 
+def test_series_that_grow_together_are_no_leak(init):
+    level = np.exp(np.cumsum(RNG.normal(0.01, 0.002, (N, 2)), axis=0))
+    frame = pd.DataFrame(level, columns=["price", "income"]).assign(cents=100 * level[:, 0])
+    assert frame.price.corr(frame.income) > 0.999
+    assert init(frame)[0]["model"]["formula"] == "price ~ income"
+
+
+@pytest.mark.parametrize("dose", [range(21), [10, 8, 13, 9, 11, 14, 6, 4, 12, 7, 5]])
+def test_a_run_of_doses_is_no_id(dose, init):
+    frame = pd.DataFrame({"dose": dose, "price": RNG.normal(size=len(dose))})
+    assert init(frame)[0]["model"]["formula"] == "price ~ dose"
+
+
 def test_a_strong_honest_predictor_stays(sales, init):
     sales["price"] = 2_000 * sales.area + 1e6 * (sales.district == "Hills") + RNG.normal(0, 9e3, N)
     assert init(sales)[0]["model"]["formula"] == HONEST
