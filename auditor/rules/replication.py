@@ -44,6 +44,10 @@ class Replicates(Weighed):
         assert found
         if found.skipped:
             return Finding(Status.SKIP, found.skipped)
+        data = context.config.data
+        if found.source == "sheet" and (data.window or data.as_of) and not data.training:
+            message = "One period is not the development data; name that in data.training."
+            return Finding(Status.SKIP, message)
         if found.source != "sheet":
             return self._gain(found)
         parts = [self._estimates(found, context), self._errors(found), self._rounding(found)]

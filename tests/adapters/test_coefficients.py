@@ -181,3 +181,7 @@ def test_new_rows_are_judged_against_the_training_file(audit, fitted, table, tmp
     new, data = table.assign(y=table.y + 2), {"training": tmp_path / "development.csv"}
     found = by_rule(audit(printed(fitted), new, data))
     assert (found["replication"].status, found["bias"].status) == ("pass", "fail")
+    period = {"time": "day", "window": "90d", "as_of": "2024-06-30"}
+    new["day"] = np.datetime64("2024-01-01") + np.arange(len(new))
+    found = by_rule(audit(printed(fitted), new, period))
+    assert (found["replication"].status, found["bias"].status) == ("skip", "fail")
