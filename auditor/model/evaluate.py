@@ -54,7 +54,7 @@ def numbers(node: Expression, frame: Frame, states: States | None = None) -> Flo
     """One finite number per row, or an error that names the rows."""
     values = numeric(evaluate(node, frame, states), node)
     require_finite(values, node, frame)
-    return np.broadcast_to(values, len(frame))
+    return values if np.ndim(values) else np.full(len(frame), values)
 
 
 def holds(condition: Expression, frame: Frame) -> Mask:

@@ -49,6 +49,10 @@ class Expression:
     value: Any = None
     options: tuple[tuple[str, Any], ...] = ()
 
+    def __hash__(self) -> int:
+        # A string caches its hash, whereas hashing every field would walk the tree for each block.
+        return hash(self.text)
+
     def walk(self, into_lags: bool = True) -> Iterator["Expression"]:
         yield self
         if into_lags or self.op not in LAGGING:
