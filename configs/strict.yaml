@@ -1,6 +1,8 @@
 # For models whose errors are costly: what the defaults warn about fails. The evidence asked for is
 # unchanged, so chance alone still fails few models.
 extends: default
+model:
+  purpose: both
 gate:
   max_left_out: 0.1
 rules:

@@ -135,7 +135,7 @@ def _simple(
     for name, transform in transforms.items():
         new, values = expression(name), transform(x)
         values = values - values.mean() * formula.intercept
-        gained, cost = gain(values), 1 if name.startswith("log") else 2
+        gained, cost = gain(values), {"log": 1, "sqr": 2}.get(name[:3], 2.5)
         yield gained - (cost + 1.5) * price, (f"Add {name}", formula.plus((new,)), cost + 1.5)
         if own:
             lost = _loss(context, own[0], values)

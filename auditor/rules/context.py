@@ -26,6 +26,7 @@ from auditor.model.survey import Survey
 from auditor.stats.algebra import inverse_root, standardized
 
 FEW_CLUSTERS = 30
+GRID = 120
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,28 +37,35 @@ class Direction:
     values: Floats
     factor: Expression | None = None  # None for the fitted values and for time
 
-    @lazy
+    @property
     def z(self) -> Floats:
         return standardized(self.values)
 
-    @lazy
+    @property
     def ordered(self) -> Floats:
         return np.sort(self.values)
 
     @lazy
+    def _outline(self) -> tuple[int, Floats]:
+        """What one sort tells. Keeping the sorted values would double a wide sample's memory."""
+        ordered = self.ordered
+        grid = ordered[len(ordered) * np.arange(GRID) // GRID]
+        return 1 + int(np.count_nonzero(np.diff(ordered))), grid
+
+    @property
     def distinct(self) -> int:
-        return 1 + int(np.count_nonzero(np.diff(self.ordered)))
+        return self._outline[0]
 
     def quantiles(self, parts: int) -> Floats:
         """The distinct values that cut it into about equal parts."""
-        return np.unique(self.ordered[len(self.values) * np.arange(1, parts) // parts])
+        return np.unique(self._outline[1][GRID * np.arange(1, parts) // parts])
 
     @lazy
     def bins(self) -> Ints:
         """Fifths of the rows, or thirds of a small sample. Equal values stay together."""
         bins = np.zeros(len(self.values), np.int8)
         for cut in self.quantiles(5 if len(self.values) >= 100 else 3):
-            bins += self.values > cut if cut == self.ordered[0] else self.values >= cut
+            bins += self.values > cut if cut == self._outline[1][0] else self.values >= cut
         return bins
 
 

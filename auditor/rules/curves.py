@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import fdtrc
 
-from auditor.arrays import Floats
+from auditor.arrays import Floats, Ints
 from auditor.model.design import Term
 from auditor.model.expression import Expression
 from auditor.rules.context import Context, Direction
@@ -15,6 +15,7 @@ from auditor.stats.algebra import added_directions
 SHORTLIST = 3  # candidates of each kind that are tested in full, after a cheap ranking
 MOST_FOUND = 4
 WIDEST_PRODUCT = 40
+RANKING_CELLS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -124,17 +125,14 @@ def _products(context: Context, residuals: Floats) -> Iterator[Candidate]:
     if len(mains) < 2:
         return
     widths = [term.span.stop - term.span.start for term in mains]
-    z = x[:, np.concatenate([np.r_[term.span] for term in mains])]
-    z -= z.mean(axis=0)
-    z /= np.maximum(np.sqrt(np.einsum("ij,ij->j", z, z) / len(z)), 1e-300)
-    weights = context.sample.root_weights
-    # Single precision is enough to rank the pairs.
-    light = z.astype(np.float32)
-    pull = (
-        residuals
-        / np.abs(residuals).max()
-        * (1 if weights is None else weights / np.abs(weights).max())
+    # A few thousand rows in single precision are enough to rank the pairs of a wide model.
+    rows = slice(None, None, len(x) * sum(widths) // RANKING_CELLS + 1)
+    light = _standardized(x[rows], np.concatenate([np.r_[t.span] for t in mains])).astype(
+        np.float32
     )
+    weights = context.sample.root_weights
+    pull = (residuals if weights is None else residuals * weights)[rows]
+    pull = pull / (np.abs(pull).max() or 1)
     promise = (light.T @ (light * pull.astype(np.float32)[:, None])) ** 2
     promise /= (light**2).T @ light**2 + 1e-6
     starts = np.cumsum([0, *widths])
@@ -147,10 +145,16 @@ def _products(context: Context, residuals: Floats) -> Iterator[Candidate]:
         if _distinct(mains[a], mains[b]) and widths[a] * widths[b] <= WIDEST_PRODUCT
     )
     for _, (a, b) in zip(range(SHORTLIST), pairs, strict=False):
-        left, right = z[:, starts[a] : starts[a + 1]], z[:, starts[b] : starts[b + 1]]
-        columns = (left[:, :, None] * right[:, None, :]).reshape(len(z), -1)
+        left, right = (_standardized(x, np.r_[mains[j].span]) for j in (a, b))
+        columns = (left[:, :, None] * right[:, None, :]).reshape(len(x), -1)
         factors = mains[a].factors + mains[b].factors
         yield factors, (mains[a].name, mains[b].name), columns, 3 * len(first)
+
+
+def _standardized(x: Floats, columns: Ints) -> Floats:
+    z = x[:, columns]
+    z -= z.mean(axis=0)
+    return z / np.maximum(np.sqrt(np.einsum("ij,ij->j", z, z) / len(z)), 1e-300)
 
 
 def _distinct(one: Term, other: Term) -> bool:

@@ -22,7 +22,9 @@ def server():
     installed = [shutil.which("initdb"), *Path("/usr/lib/postgresql").glob("*/bin/initdb")]
     initdb = next(filter(None, installed), None)
     if not initdb:
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("No PostgreSQL server.")
+        (pytest.fail if os.environ.get("AUDITOR_TEST_SERVICES") else pytest.skip)(
+            "No PostgreSQL server."
+        )
     user = "postgres" if os.geteuid() == 0 else None
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "password").write_text(PASSWORD)
