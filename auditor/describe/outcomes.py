@@ -10,8 +10,8 @@ from auditor.results import Finding
 from auditor.rules.context import Context
 from auditor.text import count, percent
 
-MOST_COUNTS = 25
-ROOTOGRAM_ROWS = 4_000
+MOST_COUNTS = 40
+ROOTOGRAM_ROWS = 2_000
 
 
 def calibration_charts(finding: Finding, context: Context) -> list[Chart]:
@@ -79,8 +79,9 @@ def rootogram_charts(finding: Finding, context: Context) -> list[Chart]:
     if not family.has_distribution:
         return []
     # Counts are grouped when they run high; zero always stands alone at the left.
-    width = max(int(np.ceil(np.quantile(sample.y, 0.995) / MOST_COUNTS)), 1)
-    tops = np.arange(int(np.ceil(max(np.quantile(sample.y, 0.995), 3) / width)) + 1) * float(width)
+    highest = max(float(np.quantile(sample.y, 0.995)), 3)
+    width = int(np.ceil(highest / MOST_COUNTS))
+    tops = np.arange(int(np.ceil(highest / width)) + 1) * float(width)
     observed = np.diff(np.searchsorted(np.sort(sample.y), tops, side="right"), prepend=0)
     at = np.argsort(sample.fitted)[
         np.linspace(0, len(sample) - 1, min(len(sample), ROOTOGRAM_ROWS)).astype(int)

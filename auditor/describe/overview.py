@@ -10,12 +10,13 @@ from auditor.charts import Chart, Plot
 from auditor.charts.plot import MOST_BARS, MOST_POINTS
 from auditor.data import Coded
 from auditor.describe.columns import summaries
+from auditor.describe.outcomes import discrimination_charts
 from auditor.describe.readings import Reader
 from auditor.describe.scene import HELD, Scene, chosen
 from auditor.engine.hashing import thinned, uniform
 from auditor.model.evaluate import coded
 from auditor.model.fitted import Need
-from auditor.results import Overview
+from auditor.results import Finding, Overview, Status
 from auditor.text import count, number
 
 if TYPE_CHECKING:
@@ -40,6 +41,9 @@ def overview_of(assessment: "Assessment") -> Overview:
             model_charts=_observed_against_predicted(scene),
             data_charts=_response_against_predictors(scene),
         )
+        judged = assessment.findings.get("discrimination") or Finding(Status.SKIP, "")
+        if model.family.probabilities and judged.status is Status.SKIP:
+            overview.model_charts += discrimination_charts(judged, scene.context)
         if Need.FORMULA not in model.lacks:
             overview.equation, overview.ratio = _equation(reader), reader.ratio
             overview.readings = reader.readings()

@@ -63,7 +63,7 @@ class Reader:
         name, link = self.scene.name(response), family.link.name
         if link == "identity" and response.op in LOG_OF_BASE:
             return f"{self._logged(response)} is", LOG_OF_BASE[response.op]
-        mean = f"the chance of {self.event}" if family.probabilities else f"the expected {name}"
+        mean = f"the chance of {self.event}" if family.probabilities else f"the mean of {name}"
         return {
             "identity": (f"{name} is", None),
             "log": (f"{mean} is", 1.0),
@@ -149,14 +149,14 @@ class Reader:
     def _move(self, factor: Expression, label: str, estimate: float | None) -> Move:
         name = self.scene.name(factor)
         if factor in self.design.levels:
-            return Move(f"{name} {label} rather than {self.design.levels[factor][0]}", 1)
+            return Move(f"{name} at {label} rather than {self.design.levels[factor][0]}", 1)
         if factor.op in LOG_OF_BASE:
             return Move(
                 f"{self._logged(factor)} 1% higher", math.log(1.01) / LOG_OF_BASE[factor.op]
             )
         values = self.values.get(factor, np.zeros(1))
         if values.min() == 0 and values.max() == 1 and not (values % 1).any():
-            return Move(f"{name} 1 rather than 0", 1)
+            return Move(f"{name} at 1 rather than 0", 1)
         step, spread = 1.0, float(values.std())
         # One unit is no use if it lies beyond the data, or if its effect rounds to nothing.
         slight = estimate is not None and self.subject[1] and abs(estimate) < 1e-3 and spread >= 10
@@ -172,7 +172,10 @@ class Reader:
         return "1 + " * (node.op == "log1p") + self.scene.name(node.args[0])
 
     def _amount(self, size: float, node: Expression) -> str:
-        return f"{number(size)} {self.scene.unit(node)}".strip()
+        unit = self.scene.unit(node)
+        return (
+            f"1 ({unit})" if size == 1 and unit.endswith("s") else f"{number(size)} {unit}".strip()
+        )
 
     def _effect(self, change: float, further: bool = False) -> str:
         (subject, base), side = self.subject, "higher" if change >= 0 else "lower"
@@ -198,7 +201,7 @@ class Reader:
                 self.model.scale.undo(self.model.family.link.inverse(np.array([estimate])))[0]
             )
         family, original = self.model.family, self.model.scale.original
-        typical = "the typical " if self.model.scale.steps else "the expected "
+        typical = "a typical " if self.model.scale.steps else "the mean of "
         outcome = f"{typical}{self.scene.name(original)} is {self._amount(value, original)}"
         if family.probabilities:
             outcome = f"the chance of {self.event} is {number(100 * value)}%"

@@ -46,6 +46,7 @@ def _partial_residuals(scene: Scene, directions: list[Direction]) -> list[Chart]
     """Component plus residual (Larsen and McCleary, 1972), with working residuals off least squares."""
     sample, model = scene.context.sample, scene.context.model
     working = (sample.y - sample.fitted) / model.family.link.slope(sample.fitted)
+    weights = 1 if sample.root_weights is None else sample.root_weights**2
     panels, gaps = [], []
     for direction in directions:
         assert direction.factor
@@ -61,7 +62,7 @@ def _partial_residuals(scene: Scene, directions: list[Direction]) -> list[Chart]
         if not model.family.probabilities:  # a rare event's working residual dwarfs the curve
             plot.points(x, part + working)
         plot.line(x[order], part[order], "reference", "The model's shape", rows=True)
-        panel = plot.smooth(x, part + working, frames=model.family.probabilities).panel()
+        panel = plot.smooth(x, part + working, weights).panel()
         panels.append(panel)
         for curve in (layer for layer in panel.layers if layer.role == "fit"):
             gap = np.abs(curve.y - np.interp(curve.x, x[order], part[order])).max()
@@ -84,7 +85,8 @@ def homoscedasticity_charts(finding: Finding, context: Context) -> list[Chart]:
     sizes = np.sqrt(np.abs(context.sample.scores))
     blamed = [d for d in context.predictors if d.name in finding.columns][:1]
     panels = []
-    for direction in [*blamed, context.fitted]:
+    alone = len(context.model.design.formula.factors) == 1  # then both show the same
+    for direction in blamed if blamed and alone else [*blamed, context.fitted]:
         plot = Plot(scene.along(direction), "√|standardized residual|")
         plot.points(direction.values, sizes)
         if held is not None:
@@ -121,7 +123,9 @@ def normality_charts(finding: Finding, context: Context) -> list[Chart]:
         if not low[j] <= scores[ranks[j]] <= high[j]
         for beyond in [abs(scores[ranks[j]]) > abs(expected[j])]
     ]
-    shows = f"{percent(outside)} of the points lie outside it" + f"; {listed(tails)}" * bool(tails)
+    shows = f"{percent(float(outside))} of the points lie outside it" + f"; {listed(tails)}" * bool(
+        tails and outside > 0.1
+    )
     grid = np.linspace(min(scores[0], -3), max(scores[-1], 3), 120)
     histogram = Plot(label, "Density").histogram(scores)
     histogram.line(grid, np.exp(-(grid**2) / 2) / np.sqrt(2 * np.pi), name="Normal curve")

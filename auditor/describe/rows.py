@@ -21,11 +21,13 @@ def influence_charts(finding: Finding, context: Context) -> list[Chart]:
         np.concatenate([getattr(sample, name), *(top.extras[name] for top in tops)])[at]
         for name in ("leverage", "standardized", "cooks")
     )
-    named = np.isin(rows, finding.rows[:6] or extremes.cooks.rows[:NAMED])
+    worst = finding.rows[:6] or extremes.cooks.rows[:NAMED].tolist()
+    named = np.searchsorted(rows, [row for row in worst if row in rows])
+    others = ~np.isin(rows, worst)
     role, labels = "flagged" if finding.rows else "data", [f"row {row}" for row in rows[named]]
     residual = np.where(np.isnan(residual), 0, residual)  # at leverage one
 
-    plot = Plot("Leverage", "Standardized residual").points(leverage[~named], residual[~named])
+    plot = Plot("Leverage", "Standardized residual").points(leverage[others], residual[others])
     h = np.linspace(0.02, 1.1, 60) ** 2 * leverage.max()
     h = h[(h > 0) & (h < 1)]
     reach = np.abs(residual).max()

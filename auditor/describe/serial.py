@@ -64,7 +64,7 @@ def stationarity_charts(finding: Finding, context: Context) -> list[Chart]:
     series = {scene.name(context.model.design.formula.response): context.sample.y}
     drifting = [each for each in context.predictors if each.name in finding.columns][:3]
     series |= {scene.along(each): each.values for each in drifting}
-    plot = scene.time_plot("Standard deviations from the mean")
+    plot = scene.time_plot("Standardized value")
     for name, values in series.items():
         plot.line(*_by_time(times, (values - values.mean()) / values.std()), "group", name, True)
     good = "Each series keeps returning to its mean."
@@ -86,7 +86,7 @@ def backtest_charts(finding: Finding, context: Context) -> list[Chart]:
     times = np.r_[recent.frame.times, held.frame.times]
     plot = scene.time_plot(scene.title(context.model.scale.original))
     plot.line(*_by_time(times, np.r_[recent.observed, held.observed]), "data", "Observed", True)
-    plot.line(*_by_time(times, np.r_[recent.predicted, held.predicted]), "fit", "Predicted", True)
+    plot.line(*_by_time(times, np.r_[recent.predicted, held.predicted]), "held", "Predicted", True)
     plot.upright(start, name="Start of the held-out rows")
     bias = float(np.mean(held.predicted - held.observed))
     shows = f"There, predictions are {number(abs(bias))} too {'high' if bias > 0 else 'low'} on average."

@@ -45,7 +45,10 @@ def multicollinearity_charts(
     x, y = np.array(pairs).T
     numbered = [f"{name} · {i}" for i, name in enumerate(names, 1)]
     heat = Plot(x_names=[str(i + 1) for i in range(len(names))], y_names=numbered)
-    texts = [f"{r:.2f}".replace("0.", ".") if abs(r) >= HIGH else "" for r in correlations[x, y]]
+    texts = [
+        f"{r:.2f}".replace("0.", ".") if abs(r) >= HIGH or len(names) <= 7 else ""
+        for r in correlations[x, y]
+    ]
     heat.add("tiles", "data", x, y, correlations[x, y], labels=texts).add(
         "tiles", "data", y, x, correlations[x, y]
     )

@@ -28,9 +28,9 @@ def test_every_page_has_its_number_and_the_notice(written, pages):
         assert '"; } </style> Confidential' in text
 
 
-def test_the_contents_agree_with_the_bookmarks(written, pages):
+def test_the_contents_agree_with_the_bookmarks(written):
     reader = PdfReader(written / "report.pdf")
-    contents = pages((written / "report.pdf").read_bytes())[1]
+    contents = reader.pages[1].extract_text(extraction_mode="layout")
     parts = [item for item in reader.outline if not isinstance(item, list)]
     assert [part.title for part in parts[:4]] == ["Summary", "The model", "The data", "Findings"]
     for part in parts:
