@@ -4,46 +4,16 @@ from collections.abc import Sequence
 
 from auditor.results import Finding, Status
 
-SOUNDNESS = "Conceptual soundness"
-OUTCOMES = "Outcomes analysis"
-MONITORING = "Ongoing monitoring"
-
-HEADS = {
-    SOUNDNESS: [
-        "data_quality",
-        "separation",
-        "specification",
-        "influence",
-        "linearity",
-        "stationarity",
-        "multicollinearity",
-        "homoscedasticity",
-        "excess_zeros",
-        "autocorrelation",
-        "normality",
-        "events_per_parameter",
-    ],
-    OUTCOMES: [
-        "bias",
-        "segments",
-        "calibration_slope",
-        "error_growth",
-        "coverage",
-        "calibration",
-        "discrimination",
-        "generalization",
-    ],
-    MONITORING: [
-        "freshness",
-        "inputs",
-        "outcomes",
-        "logged_predictions",
-        "extrapolation",
-        "stability",
-        "coefficient_shift",
-        "drift",
-    ],
+_RULES = {
+    "Conceptual soundness": """data_quality replication separation specification influence linearity
+        stationarity multicollinearity homoscedasticity excess_zeros autocorrelation normality
+        events_per_parameter""",
+    "Outcomes analysis": """bias segments calibration_slope error_growth coverage calibration
+        discrimination generalization""",
+    "Ongoing monitoring": """freshness inputs outcomes logged_predictions extrapolation stability
+        coefficient_shift drift""",
 }
+HEADS = {head: rules.split() for head, rules in _RULES.items()}
 
 
 def heads_of(findings: Sequence[Finding]) -> dict[str, list[str]]:

@@ -7,7 +7,6 @@ from typing import Any
 # The value of a faultless model, by the end of the metric's name. For all others it is zero.
 IDEAL = {
     "durbin_watson": 2.0,
-    "_per_parameter": 1e9,
     **dict.fromkeys(("_p", "r_squared", "shapiro_wilk", "auc", "slope", "coverage"), 1.0),
 }
 
@@ -25,11 +24,30 @@ SIZES = {
     "segments": {"max_bias": 0.1, "max_error_ratio": 0.2},
     "normality": {"miss_below": 0.01, "miss_above": 0.01},
     "generalization": {"error_ratio": 0.1},
+    "replication": {"refit_gain": 0.01},
+    "separation": {"separated_rows": 0.0},
+    "events_per_parameter": {"events_per_parameter": 0.0},
+    "calibration": {"calibration_gap": 0.02},
+    "discrimination": {"auc": 0.02},
+    "excess_zeros": {"excess_zero_share": 0.01},
+    "freshness": {"stale_share": 0.05},
+    "inputs": {"missing_share": 0.02, "unseen_share": 0.02},
+    "outcomes": {"overdue_share": 0.02},
+    "logged_predictions": {"differing_share": 0.01},
+    "extrapolation": {"outside_share": 0.02, "far_share": 0.02},
+    "bias": {"bias_size": 0.1},
+    "coefficient_shift": {"shift_size": 0.1},
+    "calibration_slope": {"slope_size": 0.1},
+    "error_growth": {"error_ratio": 0.1},
+    "coverage": {"miss_share": 0.02},
+    "drift": {"max_weighted_psi": 0.05, "prediction_psi": 0.05},
 }
 
 
 def badness(name: str, value: float | None) -> float:
     """The distance from the ideal. An infinite value is stored as null."""
+    if name.endswith("_per_parameter"):  # there cannot be too many
+        return 1 / value if value and value > 0 else math.inf
     ideal = next((best for ending, best in IDEAL.items() if name.endswith(ending)), 0.0)
     return math.inf if value is None else abs(value - ideal)
 

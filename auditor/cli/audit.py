@@ -5,7 +5,7 @@ import signal
 import threading
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -74,17 +74,16 @@ def _job(options: argparse.Namespace, config: str | dict[str, Any], *words: str)
 
 
 def _execute(options: argparse.Namespace, jobs: "list[Job]") -> int:
-    from auditor.cli import portfolio, signals, stale, terminal
+    from auditor.cli import portfolio, signals, stale, terminal, workers
 
     root = portfolio.arrange(jobs, options.out) if len(jobs) > 1 else None
     for job in jobs:
         job.clear()
     try:
-        with _interruptible():
+        with _interruptible(), closing(workers.finished(jobs)) as finished:
             if root:
                 stale.set_aside(root, stale.INDEX_MARKS | stale.MARKS)
-            for job in jobs:
-                job.run(show=root is None)
+            for job in finished:
                 _report(job, alone=root is None)
             if root:
                 totals = Counter(job.exit_status for job in jobs)

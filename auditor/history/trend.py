@@ -9,7 +9,7 @@ from pathlib import Path
 
 from auditor.charts import Chart, Plot
 from auditor.compare import compare
-from auditor.history.store import Entry, opened
+from auditor.history.store import opened
 from auditor.results import History, Open, Point, Record, Status
 from auditor.text import number
 
@@ -24,10 +24,10 @@ def remembered(record: Record, path: Path, model: str) -> Record:
         earlier = [entry for entry in entries if entry.point.day <= point.day]
         past = [e for e in earlier if not e.superseded and e.point.period != point.period]
         points = [*(entry.point for entry in past), point]
-        last: Entry | None = (past or earlier)[-1] if earlier else None
-        since_last = last and compare(
-            store.record(last.id), record, f"the last audit ({last.point.period})"
-        )
+        since_last = None
+        for last in (past or earlier)[-1:]:
+            against = f"the last audit ({last.point.period})"
+            since_last = compare(store.record(last.id), record, against)
         trend = points[-TREND_PERIODS:]
         history = History(trend, list(_open(points)), since_last, _charts(trend, record))
         record = replace(record, history=history)
@@ -53,20 +53,27 @@ def _period(record: Record) -> tuple[str, str] | None:
     if (period := record.data.window or record.data.period) is None:
         return None
     first, last = period
+    if first.endswith("-01") and len(first) == 10 and last == _month_end(first[:4], first[5:7]):
+        return first[:7], last
     name = last if first in ("", last) else f"{first} to {last}"
     if re.match(r"\d{4}-\d\d-\d\d", last):
         return name, last[:10]
     if found := re.fullmatch(r"(\d{4})([-Q])(\d+)", last):
-        year, month = int(found[1]), int(found[3]) * (3 if found[2] == "Q" else 1)
-        return name, date(year, month, calendar.monthrange(year, month)[1]).isoformat()
+        return name, _month_end(found[1], int(found[3]) * (3 if found[2] == "Q" else 1))
     return None
+
+
+def _month_end(year: str, month: str | int) -> str:
+    return f"{year}-{int(month):02}-{calendar.monthrange(int(year), int(month))[1]}"
 
 
 def _charts(trend: list[Point], record: Record) -> list[Chart]:
     measured = [(point, point.rmse) for point in trend if point.rmse is not None]
     if len(measured) < 2:
         return []
-    days = [(date.fromisoformat(point.day) - date(1970, 1, 1)).days for point, _ in measured]
+    # A month is drawn at its start, where the axis names it.
+    dates = [f"{p.period}-01" if p.period == p.day[:7] else p.day for p, _ in measured]
+    days = [(date.fromisoformat(day) - date(1970, 1, 1)).days for day in dates]
     dated = len(set(days)) == len(days)
     x = days if dated else list(range(1, len(days) + 1))
     errors = [rmse for _, rmse in measured]
@@ -78,7 +85,7 @@ def _charts(trend: list[Point], record: Record) -> list[Chart]:
     )
     if trained := record.model.metrics.get("training_rmse"):
         plot.level(trained, name="In training")
-    shows = f"It went from {number(errors[0])} to {number(errors[-1])}, and at most {number(max(errors))}."
+    shows = f"It went from {number(errors[0])} to {number(errors[-1])}."
     return [plot.chart("Error over time", "A level line.", shows, wide=True)]
 
 

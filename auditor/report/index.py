@@ -8,7 +8,7 @@ from pathlib import Path
 
 from auditor.files import write_whole
 from auditor.results import FORMAT, Open, Outcome, Point, Record, plain
-from auditor.text import number
+from auditor.text import inert, number
 
 WORST_FIRST = ("undecided", "failed", "passed")
 TREND_PERIODS = 12
@@ -75,7 +75,12 @@ def _page(members: Sequence[Member]) -> str:
     from jinja2 import Environment, PackageLoader, StrictUndefined
 
     loader = PackageLoader("auditor.templates", "")
-    environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
+    environment = Environment(
+        loader=loader,
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=lambda value: inert(str(value)),
+    )
     return environment.get_template("index.html").render(
         members=members,
         number=number,

@@ -104,7 +104,9 @@ def _loaded(name: str) -> tuple[Config, Loaded]:
         path = Path(folder, "model.json")
         off = {"rules": dict.fromkeys(installed(), False)}
         run(settings | off, table(scenario.rows, seed=2)).freeze(path)
-        config = Settings.load(settings | {"model": {"frozen": path}}).config()
+        config = Settings.load(
+            settings | {"model": {"frozen": path, "predictions": scenario.logged}}
+        ).config()
         return config, load_release(config, rows)
 
 

@@ -16,6 +16,7 @@ class Scenario:
     data: Json = field(default_factory=dict)
     rows: int = 240
     frozen: bool = False  # fitted on other rows, then frozen
+    logged: str | None = None  # the column that stands for its logged predictions
 
 
 def _model(formula: str, **keys: object) -> Json:
@@ -39,6 +40,9 @@ SCENARIOS = {
     "poisson": Scenario(_model("visits ~ x1 + g", family="poisson")),
     "given": Scenario(_model("y ~ x1", coefficients={"Intercept": 20.5, "x1": 2.0})),
     "frozen": Scenario(data={"time": "day", "segments": ["g"]}, frozen=True),
+    "scheduled": Scenario(
+        data={"time": "day", "window": "2w", "as_of": "2024-01-28"}, frozen=True, logged="twin"
+    ),
     "frozen_binomial": Scenario(_model("event ~ x1 + g", family="binomial"), frozen=True),
 }
 

@@ -153,3 +153,9 @@ def test_a_closed_pipe_leaves_the_decision_alone(passed):
     assert subprocess.run([sys.executable, "-c", code, *words], stdout=writer).returncode == 1
     os.close(writer)
     assert stored(passed)["blocking"] == ["multicollinearity"]
+
+
+def test_earlier_reports_of_every_format_are_set_aside(passed):
+    assert command("run", "m.yaml", "--format", "html,pdf") == 0
+    assert command("run", "m.yaml", "--format", "json", "--data", "absent.csv") == 2
+    assert {path.suffix for path in passed.iterdir()} == {".previous"}

@@ -1,4 +1,5 @@
 import json
+import os
 import re
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 from pypdf import PdfReader
 
 from auditor.cli.portfolio import folder_names
+from auditor.rules.registry import installed
 
 PATHS = [
     f"{folder}{stem}.yaml" for folder in ("", "a/", "a/b/", "a-b/") for stem in ("a", "A", "..")
@@ -50,6 +52,10 @@ def test_the_index_page_keeps_the_trend_of_a_model_that_broke(configs):
     text = " ".join(PdfReader("o/index.pdf").pages[0].extract_text().split())
     assert "2 with no decision" in text
     assert "<b>x</b>" in text
+    assert command("run", configs[1], configs[2], "--out", "o", "--format", "json") == 2
+    assert [path.name for path in Path("o").glob("index.*") if path.suffix != ".previous"] == [
+        "index.json"
+    ]
 
 
 def test_models_share_neither_a_folder_nor_a_name_in_the_history(tmp_path, monkeypatch, capsys):
@@ -93,3 +99,23 @@ def test_the_log_and_the_metrics(configs):
         "auditor_waiver_expiry_timestamp_seconds", '"waived.yaml",rule="multicollinearity"'
     ]
     assert expiry == 32503680000  # the start of the year 3000
+
+
+@pytest.mark.parametrize("workers_die", [False, True])
+def test_many_models_give_the_results_of_each_alone(configs, monkeypatch, workers_die):
+    rule, main = installed()["normality"], os.getpid()
+    judge = rule.judge
+    if workers_die:
+        monkeypatch.setattr(
+            rule, "judge", lambda *given: judge(*given) if os.getpid() == main else os._exit(0)
+        )
+    more = [saved(f"{i}.yaml", GOOD, history="h.db") for i in range(6)]
+    assert command("run", *configs, *more, "--out", "o", "--format", "json") == 2
+    members = json.loads(Path("o/index.json").read_text())["portfolio"]
+    assert [(m["outcome"], len(m["trend"])) for m in members] == [
+        ("undecided", 0),
+        ("failed", 1),
+        *[("passed", 1)] * 7,
+    ]
+    assert command("run", configs[2], "--out", "alone", "--format", "json") == 1
+    assert stored("alone")["findings"] == stored("o/bad")["findings"]

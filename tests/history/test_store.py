@@ -79,7 +79,7 @@ def test_a_kill_inside_the_first_transaction_leaves_a_usable_file(result, tmp_pa
     code = (
         "import os, pathlib, sys; from auditor.history.store import opened\n"
         "with opened(pathlib.Path(sys.argv[1]), True) as store:\n"
-        "    store.connection.execute('insert into audits values (1,1,1,1,1,1,zeroblob(9000000))')\n"
+        "    store.connection.execute('create table filler as select zeroblob(9000000)')\n"
         "    os._exit(9)"
     )
     assert subprocess.run([sys.executable, "-c", code, tmp_path / "h.db"]).returncode == 9
