@@ -46,7 +46,7 @@ class Formula:
 
     def __str__(self) -> str:
         terms = [":".join(factor.text for factor in term) for term in self.terms]
-        right = " + ".join(["0"] * (not self.intercept) + terms) or "1"
+        right = " + ".join(["0"] * bool(terms and not self.intercept) + terms) or "1"
         return f"{self.response.text} ~ {right}"
 
     def plus(self, *terms: Product) -> "Formula":

@@ -19,6 +19,7 @@ METRICS = {
     "adj_r_squared": "Adjusted R²",
     "rmse": "RMSE",
     "holdout_rmse": "Held-out RMSE",
+    "training_rmse": "RMSE in training",
     "mae": "MAE",
     "sigma": "Residual std. error",
     "f_statistic": "F statistic",
@@ -86,7 +87,14 @@ class Tables:
 
     @property
     def settings(self) -> list[tuple[str, list[Setting]]]:
-        return list(settings(self.record.config, self.record.changed_defaults))
+        """Without the untouched options of rules for other kinds of model."""
+        record = self.record
+        shown = {f"rules.{name}" for name in (*(f.rule for f in record.findings), *record.disabled)}
+        return [
+            (name, found)
+            for name, found in settings(record.config, record.changed_defaults)
+            if name in shown or not name.startswith("rules.") or any(each.changed for each in found)
+        ]
 
 
 def label(name: str) -> str:

@@ -84,3 +84,15 @@ def test_a_lone_point_leaves_no_mark(n):
     [layer] = panel.layers
     assert layer.mark == "density"
     assert set(layer.shades[-1]) == {"0"}
+
+
+def test_a_released_model_withholds_the_extremes_of_new_rows(sales, tmp_path):
+    clean = sales.drop(index=76).rename(columns={"Größe αβ Цена": "x"})
+    auditor.check(clean, "price ~ x").freeze(tmp_path / "model.json")
+    new = clean[:40].assign(x=np.r_[4321, 50, 60, 70, 80, 90, clean.x[6:40]])
+    config = {"model": {"frozen": tmp_path / "model.json"}}
+    messages = [
+        " ".join(f.message for f in auditor.run(config | {"report": {"rows": rows}}, new).findings)
+        for rows in (True, False)
+    ]
+    assert ["4,321" in each for each in messages] == [True, False]
