@@ -49,6 +49,8 @@ class Assessment:
 def fitted(config: Config, variables: Variables, store: Store) -> Fit:
     dataset = Dataset.of(store, variables, config).sized_for(len(store.kinds))
     found = survey(dataset)
+    if not any(each.kind in ("missing", "lag") for each in found.left_out):
+        dataset = dataset.selecting(complete=frozenset(dataset.selection.required))
     design = Design.learn(dataset, found, config)
     dataset = dataset.sized_for(design.width + 2)
     rows = Rows(design, found.n, found.sample, dataset.scan)
@@ -93,11 +95,13 @@ def findings_of(
         reason = context.lacks(absent[0]) if absent else withheld.get(name)
         if not reason:
             prepared = _guarded(rule.prepared, context)
-            (findings if isinstance(prepared, _Crash) else ready)[name] = prepared  # type: ignore[assignment]
+            (findings if isinstance(prepared, _Crash) else ready)[name] = prepared
         elif OTHER_KINDS.isdisjoint(absent) or _asks_for(name, config, absent):
             findings[name] = Finding(Status.SKIP, reason)
     plan = Plan.of(config, model, context.clock) if inference else None
-    scanned = (plan or ready) and dataset.scan(partial(_summarize, model, plan, ready), "Checking")
+    scanned: Any = None
+    if plan or ready:
+        scanned = dataset.scan(partial(_summarize, model, plan, ready), "Checking")
     sums, summaries = scanned or (None, {})
     if inference and plan and sums:
         context.inference = inference(model, plan, sums)

@@ -18,6 +18,7 @@ _ROWS = re.compile(
     r"\b(?P<word>[Rr])ows? #?(?P<first>\d+(?:(?:, |-| to )\d+)*)"
     r"(?: and (?:(?P<more>[\d,]+) more|(?P<last>\d+)))?(?![\d%]|\.\d)"
 )
+_EXTREMES = re.compile(r"runs from \S+ to \S+ \(\S+ to \S+ in training\)")
 _QUOTED_CELL = re.compile(r"(?<=', )'[^']*'(?= was read)")
 _CHOOSES_ROWS = re.compile(
     r"""(?:'(?=data)|(?<= ))(data(?:\.exclude|\.filter)?=).*?(?= --|$)""", re.S
@@ -92,6 +93,7 @@ class _Scrubber:
         if key == "command":
             text = _CHOOSES_ROWS.sub(rf"\1{WITHHELD}", text)
         text = _QUOTED_CELL.sub("a value", self.naming.sub("", text))
+        text = _EXTREMES.sub("leaves its range in training", text)
         return self.secrets.sub(WITHHELD, _ROWS.sub(_counted, text))
 
 

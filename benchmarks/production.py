@@ -275,7 +275,8 @@ def main():
     )
     print(
         f"False alarms {np.mean(healthy):.1%} of {len(healthy):,}; breaks caught "
-        f"{np.mean(broken):.1%} of {len(broken):,}; warnings in {np.mean(warned):.1%} of unchanged months"
+        f"{np.mean(broken):.1%} of {len(broken):,}; "
+        f"warnings in {np.mean(warned):.1%} of unchanged months"
     )
     return 0 if np.mean(healthy) <= MOST_FALSE_ALARMS and np.mean(broken) >= LEAST_CAUGHT else 1
 

@@ -71,18 +71,14 @@ class Plot:
         """Set `rows` if its vertices are single rows, so that `report.rows: false` can hide them."""
         return self.add("line", role, x, y, name=name, rows=rows)
 
-    def smooth(
-        self, x: ArrayLike, y: ArrayLike, name: str = "Smoother", frames: bool = False
-    ) -> Self:
-        """The axes stretch to hold it only with `frames`."""
-        x, y = np.asarray(x, float), np.asarray(y, float)
-        known = np.isfinite(x + y)
-        if np.count_nonzero(known) < 10:
+    def smooth(self, x: ArrayLike, y: ArrayLike, weights: ArrayLike = 1) -> Self:
+        """Nothing is drawn through fewer than ten points."""
+        values = np.array(np.broadcast_arrays(x, y, weights), float)
+        values = values[:, np.isfinite(values.sum(axis=0))]
+        if (n := values.shape[1]) < 10:
             return self
-        few = bool(np.count_nonzero(known) < 3 * RUNS)  # then its vertices lie at single rows
-        return self.add(
-            "line", "fit", *smoothed(x[known], y[known]), frames=frames, name=name, rows=few
-        )
+        # With few points, its vertices lie at single rows.
+        return self.add("line", "fit", *smoothed(*values), name="Smoother", rows=n < 3 * RUNS)
 
     def band(self, x: ArrayLike, low: ArrayLike, high: ArrayLike, name: str = "") -> Self:
         return self.add("band", "reference", x, low, high, name=name)
@@ -208,7 +204,9 @@ def bars(
     labels = [number(length) for length in lengths]
     plot.add("bars", "data", lengths, np.arange(len(names)), 0, labels=labels)
     # Room for the labels at the bars' ends.
-    room = 1.15 * np.array([np.nanmin(lengths, initial=0), np.nanmax(lengths, initial=0)])
+    finite = lengths[np.isfinite(lengths)]
+    ends = np.array([finite.min(initial=0), finite.max(initial=0)])
+    room = ends + 0.25 * np.sign(ends) * np.ptp(ends)
     plot.add("line", "reference", room[1], 0).add("line", "reference", room[0], 0)
     for i, (name, limit) in enumerate((limits or {}).items()):
         plot.upright(limit, "limit" if i == len(limits or {}) - 1 else "reference", name)

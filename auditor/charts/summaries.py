@@ -45,23 +45,24 @@ def run_means(values: Floats, runs: int) -> Floats:
     return np.add.reduceat(values, edges[:-1]) / np.diff(edges)
 
 
-def smoothed(x: Floats, y: Floats) -> tuple[Floats, Floats]:
+def smoothed(x: Floats, y: Floats, precisions: Floats) -> tuple[Floats, Floats]:
     """Cleveland's local lines with tricube weights, fitted to the means of runs of the points."""
     order = np.argsort(x)
-    x, y = x[order], y[order]
+    x, y, precisions = x[order], y[order], precisions[order]
     starts = np.flatnonzero(np.r_[True, x[1:] > x[:-1]])
     if len(starts) > FEW_VALUES:
         # Equal values stay in one run, so the order of ties changes nothing.
         wanted = np.arange(runs := min(len(x), RUNS)) * len(x) // runs
         starts = starts[np.unique(np.searchsorted(starts, wanted, side="right") - 1)]
     counts = np.diff(np.r_[starts, len(x)])
-    x, y = np.add.reduceat(x, starts) / counts, np.add.reduceat(y, starts) / counts
+    totals = np.add.reduceat(precisions, starts)
+    x, y = np.add.reduceat(x, starts) / counts, np.add.reduceat(y * precisions, starts) / totals
     if len(x) <= FEW_VALUES:
         return x[counts >= 5], y[counts >= 5]
     apart = x - x[:, None]
     span = SPAN if counts.sum() >= 100 else 0.75
     apart /= np.sort(np.abs(apart), axis=1)[:, int(span * len(x)), None] + 1e-300
-    weights = counts * np.maximum(1 - np.minimum(np.abs(apart), 1) ** 3, 0) ** 3
+    weights = totals * np.maximum(1 - np.minimum(np.abs(apart), 1) ** 3, 0) ** 3
     weights /= weights.sum(axis=1, keepdims=True)
     centre = (weights * apart).sum(axis=1)
     apart -= centre[:, None]

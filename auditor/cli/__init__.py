@@ -1,6 +1,7 @@
 """Arguments in, exit status out."""
 
 import argparse
+import gc
 import os
 import sys
 import traceback
@@ -37,6 +38,19 @@ def parser() -> argparse.ArgumentParser:
     for module in COMMANDS:
         module.register(commands.add_parser)
     return top
+
+
+def launch() -> int:
+    """The console script: `main`, with settings that only a process of our own may choose."""
+    # Blocks use the cores, so BLAS need not start threads; Arrow's own pool holds memory too long.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    # Imports make most objects, and searching them for garbage, now or at exit, finds none.
+    gc.set_threshold(200_000, 2, 2)
+    try:
+        return main()
+    finally:
+        gc.freeze()
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -28,19 +28,28 @@ def means_missing(text: str) -> bool:
 
 
 def is_text(array: pa.Array) -> bool:
-    kind = array.type.value_type if pa.types.is_dictionary(array.type) else array.type
-    return kind in (pa.string(), pa.large_string(), pa.string_view())
+    return is_text_type(array.type)
 
 
 def is_numeric(array: pa.Array) -> bool:
+    return is_numeric_type(array.type)
+
+
+def is_text_type(kind: pa.DataType) -> bool:
+    kind = kind.value_type if pa.types.is_dictionary(kind) else kind
+    return kind in (pa.string(), pa.large_string(), pa.string_view())
+
+
+def is_numeric_type(kind: pa.DataType) -> bool:
     tests = pa.types.is_floating, pa.types.is_integer, pa.types.is_decimal, pa.types.is_duration
-    return any(test(array.type) for test in tests)
+    return any(test(kind) for test in tests)
 
 
 def encoded(array: pa.Array) -> tuple[pa.Array, Ints]:
     """The distinct values, and each row's place among them (-1 for null)."""
-    array = pc.dictionary_encode(array)
-    return array.dictionary, array.indices.cast(pa.int32()).fill_null(-1).to_numpy()
+    array = array if pa.types.is_dictionary(array.type) else pc.dictionary_encode(array)
+    places = array.indices.cast(pa.int32())
+    return array.dictionary, (places.fill_null(-1) if places.null_count else places).to_numpy()
 
 
 def as_text(array: pa.Array, markers: Collection[str] = ()) -> pa.Array:
@@ -69,4 +78,5 @@ def matches(text: pa.Array, pattern: str) -> Mask:
 
 
 def mask(flags: pa.Array) -> Mask:
-    return np.asarray(flags.fill_null(False).to_numpy(zero_copy_only=False))
+    flags = flags.fill_null(False) if flags.null_count else flags
+    return np.asarray(flags.to_numpy(zero_copy_only=False))

@@ -88,6 +88,8 @@ Converter = ToNumbers | ToDates | ToCodes
 
 def stored(array: pa.Array) -> Floats:
     """A column that its format stores as numbers, without a copy where possible."""
+    if pa.types.is_float64(array.type):
+        return array.to_numpy(zero_copy_only=False)
     if pa.types.is_decimal(array.type):  # Arrow's own cast is not correctly rounded
         array = array.cast(pa.string())
     elif pa.types.is_duration(array.type):

@@ -54,6 +54,9 @@ def plain_numbers(text: pa.Array) -> Floats | None:
 
 
 def look_like_numbers(text: pa.Array) -> Mask:
+    # Arrow compiles a pattern at each call, and these are long.
+    if not (possible := matches(text, r"(?i)[\d！-～]|inf")).any():
+        return possible
     text = _narrow(text)
     return matches(text, _FORMS["."]) | matches(text, _FORMS[","])
 

@@ -53,7 +53,7 @@ class Keys:
 
 def in_order(partitions: Sequence[Partition], keys: Keys, using: Map) -> bool:
     def reversals(frame: Frame) -> Pairs:
-        return Pairs.of(_reversals, np.vstack(keys.of(frame)).T, None, 1)
+        return Pairs.of(_reversals, np.vstack(keys.of(frame), dtype=float).T, None, 1)
 
     return not scan(partitions, keys.frames, reversals, "Reading times", using).total[0]
 

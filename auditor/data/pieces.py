@@ -14,7 +14,7 @@ import numpy as np
 import pyarrow as pa
 
 from auditor.arrays import Ints
-from auditor.data.cells import is_text
+from auditor.data.cells import is_text_type
 from auditor.engine.scan import Map, scan
 from auditor.errors import DataError
 
@@ -29,7 +29,7 @@ def batch_rows(width: int) -> int:
 
 
 class Batches(Protocol):
-    def may_hold_text(self, column: str) -> bool: ...
+    def type_of(self, column: str) -> pa.DataType: ...
 
     def batches(self, columns: Sequence[str]) -> Iterator[pa.RecordBatch]: ...
 
@@ -38,8 +38,8 @@ class Batches(Protocol):
 class InMemory:
     batch: pa.RecordBatch
 
-    def may_hold_text(self, column: str) -> bool:
-        return is_text(self.batch[column])
+    def type_of(self, column: str) -> pa.DataType:
+        return self.batch.field(column).type
 
     def batches(self, columns: Sequence[str]) -> Iterator[pa.RecordBatch]:
         yield self.batch.select(columns)
@@ -67,17 +67,17 @@ class Scratch:
     def save(self, batch: pa.RecordBatch) -> "OnDisk":
         with self.new_file() as path, pa.ipc.new_file(str(path), batch.schema) as writer:
             writer.write_batch(batch)
-        return OnDisk(path, self, frozenset(n for n in batch.schema.names if is_text(batch[n])))
+        return OnDisk(path, self, batch.schema)
 
 
 @dataclass(frozen=True)
 class OnDisk:
     path: Path
     owner: Scratch
-    text: frozenset[str]
+    schema: pa.Schema
 
-    def may_hold_text(self, column: str) -> bool:
-        return column in self.text
+    def type_of(self, column: str) -> pa.DataType:
+        return self.schema.field(column).type
 
     def batches(self, columns: Sequence[str]) -> Iterator[pa.RecordBatch]:
         # A mapping reads only the columns that are touched, and ends with the batch.
@@ -98,6 +98,10 @@ class Piece:
         """None if no row would be left."""
         own = rows[(rows >= self.first) & (rows < self.first + self.size)]
         return replace(self, left_out=tuple(own.tolist())) if len(own) < self.size else None
+
+    def holds_text(self, column: str) -> bool:
+        kind = self.data.type_of(column)
+        return is_text_type(kind) or isinstance(kind, pa.BaseExtensionType)
 
     def read(self, columns: Sequence[str]) -> Iterator[tuple[Ints, pa.RecordBatch]]:
         first = self.first

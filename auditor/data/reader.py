@@ -143,7 +143,7 @@ class Reader:
         for table, wanted in zip(self.tables, places, strict=True):
             for data, size in table.runs(wanted):
                 shelf.refer(data, size)
-        text = [name for name in names if any(p.data.may_hold_text(name) for p in shelf.pieces)]
+        text = [name for name in names if any(p.holds_text(name) for p in shelf.pieces)]
         return shelf.pieces, scan(
             shelf.pieces if text else [],
             lambda piece: piece.read(text),
@@ -194,9 +194,11 @@ def _only(piece: Piece, column: str) -> Piece:
 
 def _partitions(pieces: list[Piece], converters: dict[str, Converter]) -> list[Partition]:
     """Convert what is in memory now, releasing each piece; the rest is converted when scanned."""
-    partitions: list[Partition] = []
-    while pieces:
-        lazy = Converted(pieces.pop(0), converters)
-        in_memory = isinstance(lazy.piece.data, InMemory)
-        partitions.append(Held(next(lazy.frames())) if in_memory else lazy)
-    return partitions
+    waiting = dict(enumerate(pieces))
+    pieces.clear()
+
+    def convert(place: int) -> Partition:
+        lazy = Converted(waiting.pop(place), converters)
+        return Held(next(lazy.frames())) if isinstance(lazy.piece.data, InMemory) else lazy
+
+    return list(threaded(convert, range(len(waiting))))

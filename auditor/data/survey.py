@@ -10,7 +10,14 @@ import numpy as np
 import pyarrow as pa
 
 from auditor.config.source import Column, Read
-from auditor.data.cells import as_text, is_numeric, is_text, matches, without_missing_words
+from auditor.data.cells import (
+    as_text,
+    is_numeric,
+    is_numeric_type,
+    is_text,
+    matches,
+    without_missing_words,
+)
 from auditor.data.convert import Converter, ToDates, ToNumbers, stored
 from auditor.data.dates import Spelling, is_stamp
 from auditor.data.levels import Spellings, code_levels
@@ -38,7 +45,10 @@ class Survey:
 
     def converter(self, declared: Column, label: bool = False, time: bool = False) -> Converter:
         """A `label` may hold any text; a `time` is a number or a date."""
-        sample, markers = self._sample(), self.read.missing
+        markers = self.read.missing
+        if not (label or time) and declared.type in (None, "number") and self._stored_as_numbers():
+            return ToNumbers(self.name, markers)
+        sample = self._sample()
         kind = declared.type or (self._time_kind(sample) if time else self._kind(sample))
         if (
             label
@@ -55,8 +65,11 @@ class Survey:
         mark = decimal_mark(self.name, self._texts, self.read, self.decimal, self.notes)
         return ToNumbers(self.name, markers, mark, self.read.thousands)
 
+    def _stored_as_numbers(self) -> bool:
+        return all(map(is_numeric_type, {piece.data.type_of(self.name) for piece in self.pieces}))
+
     def _scan(self, summarize: Callable[[pa.Array], Any], only_text: bool = False) -> Any:
-        pieces = [p for p in self.pieces if not only_text or p.data.may_hold_text(self.name)]
+        pieces = [p for p in self.pieces if not only_text or p.holds_text(self.name)]
         return scan_column(pieces, self.name, lambda _, array: summarize(array), self.using)
 
     def _texts(self, summarize: Callable[[pa.Array], Any]) -> Any:

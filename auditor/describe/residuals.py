@@ -129,9 +129,7 @@ def normality_charts(finding: Finding, context: Context) -> list[Chart]:
     grid = np.linspace(min(scores[0], -3), max(scores[-1], 3), 120)
     histogram = Plot(label, "Density").histogram(scores)
     histogram.line(grid, np.exp(-(grid**2) / 2) / np.sqrt(2 * np.pi), name="Normal curve")
-    beyond = (
-        f"{percent(np.mean(scores < -2))} lie below -2 and {percent(np.mean(scores > 2))} above 2."
-    )
+    beyond = f"{percent(float(np.mean(scores < -2)))} lie below -2 and {percent(float(np.mean(scores > 2)))} above 2."
     return [
         qq.chart("Normal QQ plot", "Points along the line, mostly inside the band.", f"{shows}."),
         histogram.chart(

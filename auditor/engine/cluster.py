@@ -104,19 +104,19 @@ class Cluster:
 
         `deal` makes an item a DataFrame like `empty`, whose last column is the bucket of each row.
         """
-        import dask
         import dask.dataframe as dd
+        from dask.delayed import delayed
 
         from auditor.engine.parcels import Kept, Parcel, Pass
 
         with self._failing(), self.client.as_current():
             parcel = self._placed(Pass(deal, items).parcel)
-            tasks = [dask.delayed(Parcel.call)(parcel, place) for place in range(len(items))]
+            tasks = [delayed(Parcel.call)(parcel, place) for place in range(len(items))]
             dealt = dd.from_delayed(tasks, empty, verify_meta=False)
             moved = dealt.set_index(
                 empty.columns[-1], divisions=list(range(buckets + 1)), shuffle_method="p2p"
             )
-            arranged = self.client.compute([*map(dask.delayed(arrange), moved.to_delayed())])
+            arranged = self.client.compute([*map(delayed(arrange), moved.to_delayed())])
             self._kept |= {future.key: future for future in self._finished(arranged)}
         return [Kept(future.key) for future in arranged]
 

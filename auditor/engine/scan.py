@@ -7,6 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from functools import cache, partial, reduce
+from itertools import chain, islice
 from threading import Thread
 from typing import Any, TypeVar
 
@@ -26,10 +27,14 @@ MAX_THREADS = 8
 progress: ContextVar[Progress | None] = ContextVar("progress", default=None)
 
 
-def threaded(function: Callable[[P], S], items: Sequence[P]) -> Iterator[S]:
-    """Map in order, with only a few results waiting at any time."""
+def threaded(
+    function: Callable[[P], S], items: Iterable[P], most: int = MAX_THREADS, ahead: int = 2
+) -> Iterator[S]:
+    """Map in order on up to `most` threads, each at most `ahead` items ahead of the caller."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    workers = min(cores or 1, MAX_THREADS, len(items))
+    rest = iter(items)
+    first = deque(islice(rest, min(cores or 1, most)))
+    workers, items = len(first), chain((first.popleft() for _ in range(len(first))), rest)
     if workers < 2:
         yield from map(function, items)
         return
@@ -38,7 +43,7 @@ def threaded(function: Callable[[P], S], items: Sequence[P]) -> Iterator[S]:
     try:
         for item in items:
             pending.append(pool.submit(copy_context().run, function, item))
-            if len(pending) > 2 * workers:
+            if len(pending) > ahead * workers:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
@@ -69,7 +74,7 @@ def scan(
 ) -> S:
     """Summarize every block of every partition, and merge in order. None when there is no block."""
     results = mapped(partial(_fold, blocks, summarize), partitions, label, using)
-    return reduce(merge, results, None)  # type: ignore[return-value]
+    return reduce(merge, results, None)
 
 
 def mapped(

@@ -90,8 +90,13 @@ class Dataset:
         if clock is None:
             return Split(share=share)
         rate = 1_000_000 / self.store.n_rows
-        times = self.scan(lambda f: [f[uniform(f.rows) < rate].times], "Splitting") or [[0.0]]
-        return Split(float(np.quantile(np.concatenate(times), 1 - share, method="higher")))
+
+        def some_times(frame: Frame) -> Frame:
+            return replace(frame, columns={})[uniform(frame.rows) < rate]
+
+        found = self.gather(some_times, "Splitting")
+        times = found.times if found and found.times is not None else np.zeros(1)
+        return Split(float(np.quantile(times, 1 - share, method="higher")))
 
 
 def sampled(frame: Frame, share: float) -> Frame:

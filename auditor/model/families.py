@@ -138,7 +138,7 @@ class NegativeBinomial(Poisson):
 
     def deviance(self, y: Floats, mu: Floats) -> Floats:
         k = 1 / self.alpha
-        return 2 * (special.rel_entr(y, mu) - (y + k) * np.log1p((y - mu) / (mu + k)))
+        return 2 * (special.rel_entr(y, mu) - (y + k) * (np.log1p(y / k) - np.log1p(mu / k)))
 
     def log_density(self, y: Floats, mu: Floats, size: Floats) -> Floats:
         k = 1 / self.alpha

@@ -37,6 +37,8 @@ class Geometry:
         shift = 0 if design.shift is None else design.shift
         # Rounding error is relative to the values as stored, not as centred.
         sizes = np.linalg.norm(full[:, :-2] + full[:, -1:] * shift, axis=0)
+        # A level that new rows lack is all zero as stored, and all of its rounding is the shift's.
+        sizes = np.maximum(sizes, np.linalg.norm(full[:, :-2], axis=0))
         kept = np.arange(design.width)
         while len(
             small := np.flatnonzero(np.abs(r.diagonal()[:-2]) <= RANK_TOLERANCE * sizes[kept])

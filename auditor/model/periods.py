@@ -163,7 +163,7 @@ def period_to_read(data: Data, earlier: float = 0.0) -> tuple[datetime, datetime
 def period_to_keep(data: Data, clock: Clock | None) -> tuple[float, float] | None:
     """The times of the rows whose outcomes are judged."""
     if clock is not None:
-        return (periods := Periods.of(data, clock)) and periods.outcomes.bounds
+        return periods.outcomes.bounds if (periods := Periods.of(data, clock)) else None
     if data.outcome_delay:
         raise ConfigError("data.outcome_delay needs data.time.", "data.outcome_delay")
     chosen_by_source = data.window and re.search(

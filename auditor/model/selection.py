@@ -64,6 +64,7 @@ class Selection:
     period: tuple[float, float] | None = None  # start, and the end that is not included
     known_levels: Mapping[Expression, Sequence[str]] = field(default_factory=dict)
     with_previous: bool = False  # carry each row's predecessor, for autoregressive errors
+    complete: frozenset[str] = frozenset()  # required columns that a survey found no gap in
 
     @lazy
     def lags(self) -> list[Expression]:
@@ -101,7 +102,8 @@ class Selection:
             drop("excluded", reason, where)
         frame = self._with_lags(frame, [where for _, where in exclusions], keep)
         lagged = {node.text for node in self.lags}
-        for name in sorted(self.required, key=lagged.__contains__):
+        unsure = (name for name in self.required if name not in self.complete)
+        for name in sorted(unsure, key=lagged.__contains__):
             kind, words = (
                 ("lag", "has no earlier row") if name in lagged else ("missing", "is missing")
             )

@@ -180,7 +180,8 @@ def _measured(model: Model, rows: Rows) -> Model:
         raise DataError("Some values are too large to square. Rescale or correct them.")
     spare = rows.n - geometry.rank
     variance = geometry.unexplained / spare if spare > 0 else model.dispersion
-    lacks = {k: v for k, v in model.lacks.items() if k not in (Need.LEVERAGE, Need.COVARIANCE)}
+    known_now: set[Need] = {Need.LEVERAGE, Need.COVARIANCE}
+    lacks = {need: why for need, why in model.lacks.items() if need not in known_now}
     measured = replace(
         model,
         geometry=geometry,
@@ -227,11 +228,11 @@ class _AsReleased(Inference):
         return f"From training: {self.frozen.document.covariance.described}"
 
     @lazy
-    def coefficients(self) -> dict[str, Coefficient]:  # type: ignore[override]
+    def coefficients(self) -> dict[str, Coefficient]:
         return self.frozen.document.coefficients
 
     @lazy
-    def metrics(self) -> dict[str, float]:  # type: ignore[override]
+    def metrics(self) -> dict[str, float]:
         trained = {"training_rmse": self.frozen.document.errors.rmse}
         if Need.OUTCOMES in self.model.lacks:
             return {"n": 0, "rmse": np.nan} | trained

@@ -149,7 +149,7 @@ def _training(assessment: Assessment, block: Block) -> Training:
         rows=survey.n,
         rows_sampled=len(block),
         period=(clock.label(times.low), clock.label(times.high)) if clock and times else None,
-        duration=times and times.high - times.low,
+        duration=times.high - times.low if times else None,
         usual_gap=float(np.median(gaps)) if len(gaps) else None,
         longest_gap=float(gaps.max()) if len(gaps) else None,
         response_mean=context.inference.sums.observed.mean,

@@ -85,7 +85,7 @@ def _prepared(
         node = getattr(variables, key)
         absent = [name for name in node.columns if not holds(reader, name)] if node else []
         if absent and not frozen.model.smear:
-            variables = replace(variables, **{key: None})
+            variables = replace(variables, **{key: None})  # type: ignore[arg-type]
             what = "" if key == "weights" else ", and each prediction is for one trial"
             notes.append(
                 f"Without the column {listed(absent)} there are no prediction intervals{what}."

@@ -25,8 +25,9 @@ from auditor.report.ticks import ticks_of
 
 DPI = 200
 PAGE = 6.8  # inches of text width
+MOST_NAMES = 6  # along the x axis
 TICK_SIZE, LABEL_SIZE = 7, 7.5
-_STYLE = {
+_STYLE: dict[Any, Any] = {
     "text.parse_math": False,
     "text.hinting": "no_hinting",
     "text.color": marks.INK,
@@ -111,20 +112,30 @@ class Easel:
         y_at, y_texts = ticks_of(panel.y, 5)
         y_texts = [_fitted(text, int(width * 8.5)) for text in y_texts]
         longest = sorted({line for text in y_texts for line in text.split("\n")}, key=len)[-3:]
-        left = 0.09 + 0.17 * bool(panel.y.label) + max(map(self._inches, longest), default=0)
+        height = 1.6 if width < 2.5 else 1.95
+        y_label = _fitted(panel.y.label, int((height - 0.1) * 18))
+        beside = 0.14 + 0.12 * y_label.count("\n") if y_label else 0
+        left = 0.12 + beside + max(map(self._inches, longest), default=0)
         inner = width - left - 0.12
+        if tiles:
+            inner = min(inner, 0.38 * len(y_at))
         x_at, x_texts = ticks_of(panel.x, max(int(inner * 2.2), 4))
+        if x_at and not panel.x.names:  # the last label may hang over the edge
+            beyond = inner * (panel.x.high - x_at[-1]) / (panel.x.high - panel.x.low) + 0.11
+            inner -= max(self._inches(x_texts[-1]) / 2 - beyond, 0)
+        if len(panel.x.names) > MOST_NAMES:  # name only as many as fit
+            widest = min(self._inches(max(x_texts, key=len)), inner / 3) + 0.04
+            step = int(widest * len(x_at) / inner) + 1 if not tiles else 1
+            x_at, x_texts = x_at[::step], x_texts[::step]
         if panel.x.names:
             x_texts = [_fitted(text, max(int(inner * 19 / len(x_at)), 3)) for text in x_texts]
-        x_label = _fitted(panel.x.label, int(width * 19))
+        x_label = _fitted(panel.x.label, int(width * 17.5))
         ticks = 0.2 + 0.11 * any("\n" in text for text in x_texts)
         bottom = ticks + 0.125 * (bool(x_label) + x_label.count("\n")) + 0.03
-        height = 1.6 if width < 2.5 else 1.95
         if panel.y.names:
             pitch = inner / len(y_at) if tiles else 0.125
-            pitch = min(max(pitch, 0.21 if any("\n" in text for text in y_texts) else 0.125), 0.3)
-            height = max(bottom + 0.07 + pitch * len(y_at), 1.3 if tiles else 1.95)
-        y_label = _fitted(panel.y.label, int((height - 0.1) * 19), lines=1)
+            pitch = min(max(pitch, 0.235 if any("\n" in text for text in y_texts) else 0.125), 0.38)
+            height = max(bottom + 0.07 + pitch * len(y_at), 0 if tiles else 1.95)
 
         self.figure.set_size_inches(width, height)
         tall = height - bottom - 0.07
@@ -136,10 +147,10 @@ class Easel:
         axes.set_xlabel(x_label)
         axes.set_ylabel(y_label)
         # A label that is longer than its axis is centred on the whole picture.
-        middle = 0.5 if self._inches(x_label) < inner else (width / 2 - left) / inner
+        middle = 0.5 if 1.1 * self._inches(x_label) < inner else (width / 2 - left) / inner
         axes.xaxis.set_label_coords(middle, -ticks / tall)
-        middle = 0.5 if self._inches(y_label) < tall else (height / 2 - bottom) / tall
-        axes.yaxis.set_label_coords((0.14 - left) / inner, middle)
+        middle = 0.5 if 1.1 * self._inches(y_label) < tall else (height / 2 - bottom) / tall
+        axes.yaxis.set_label_coords((beside - left) / inner, middle)
         artists = [
             axes.add_artist(artist)
             for layer in panel.layers

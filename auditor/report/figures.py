@@ -15,6 +15,21 @@ def number(value: object, digits: int = 4) -> str:
     return text.number(value + 0.0, digits).replace("-", "−")
 
 
+def span(low: float | None, high: float | None, digits: int = 3) -> str:
+    """With as many digits as it takes to tell the ends apart."""
+    if low is None or high is None:
+        return ABSENT
+    digits = digits_for(low, high, digits)
+    return f"{number(low, digits)} to {number(high, digits)}"
+
+
+def digits_for(low: float | None, high: float | None, least: int) -> int:
+    if low is None or high is None or not 0 < high - low < math.inf:
+        return least
+    needed = math.floor(math.log10(max(abs(low), abs(high)))) - math.floor(math.log10(high - low))
+    return min(max(needed + 2, least), 8)
+
+
 def p_value(p: float | None) -> str:
     return ABSENT if p is None else "< 0.0001" if p < 1e-4 else f"{p:.2g}"
 

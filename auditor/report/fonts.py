@@ -5,13 +5,12 @@ from functools import cache
 from matplotlib import font_manager
 from matplotlib.ft2font import FT2Font
 
-LIKE_THE_PAGE = ("Liberation Sans", "Arial", "Helvetica")
 BUNDLED = "DejaVu Sans"  # it comes with matplotlib, and has Latin, Greek and Cyrillic
 
 
 def families_for(text: str) -> list[str]:
     """In order of preference; matplotlib takes each character from the first that has it."""
-    families = [*_like_the_page(), BUNDLED]
+    families = [BUNDLED]
     bundled = font_manager.get_font(font_manager.findfont(BUNDLED))
     lacking = {c for c in map(ord, text) if c > 255 and not bundled.get_char_index(c)}
     for path in _installed() if lacking else ():
@@ -30,12 +29,6 @@ def families_for(text: str) -> list[str]:
         if not lacking:
             break
     return families
-
-
-@cache
-def _like_the_page() -> list[str]:
-    known = {font.name for font in font_manager.fontManager.ttflist}
-    return [name for name in LIKE_THE_PAGE if name in known][:1]
 
 
 @cache

@@ -23,10 +23,13 @@ from auditor.config.validation import validated
 from auditor.errors import ReportError
 from auditor.report import figures, wording
 from auditor.report.page import Page
+from auditor.report.tables import Tables
 from auditor.results import Record
 
 _FILTERS = {
     "number": figures.number,
+    "span": figures.span,
+    "digits_for": figures.digits_for,
     "p_value": figures.p_value,
     "percent": text.percent,
     "count": text.count,
@@ -41,11 +44,12 @@ _FILTERS = {
 def render(record: Record) -> str:
     from auditor.report.drawing import easel
 
-    page = Page(record, validated(Report, record.config.get("report", {}), "report"))
+    report, tables = validated(Report, record.config.get("report", {}), "report"), Tables(record)
+    page = Page(record, report, tables)
     own = record.assets.templates
     with easel() as pictures, _blaming(own):
         template = (environment(own) if own else _stock()).get_template("report.html")
-        return template.render(record=record, page=page, report=page.report, draw=pictures.draw)
+        return template.render(record=record, page=page, report=report, tables=tables, draw=pictures.draw)
 
 
 def warm_up() -> None:
@@ -81,7 +85,7 @@ def environment(own: Mapping[str, str] | None = None) -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    made.filters |= _FILTERS  # type: ignore[arg-type]
+    made.filters |= _FILTERS
     made.globals["chart_rows"] = wording.chart_rows
     return made
 

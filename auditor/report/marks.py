@@ -34,12 +34,12 @@ _PENS = {
     "fit": Pen(INK, width=1.4),
     "reference": Pen("#697482", dashes=(0, (4, 2)), width=0.8),
     "limit": Pen(RED, dashes=(0, (1.2, 1.2)), width=1.2),
-    "held": Pen(ORANGE, "^", (0, (3, 1.2)), 1.4),
+    "held": Pen(ORANGE, "^", (0, (3, 0.8)), 1.2),
     "flagged": Pen(RED, "D", (0, (5, 1.5, 1, 1.5)), 1.1),
 }
 _GROUP_COLORS = (BLUE, ORANGE, "#009e73", INK, "#cc79a7", "#56b4e9")
 _GROUP_DASHES = ("-", (0, (4, 1.5)), (0, (1, 1)), (0, (5, 1.5, 1, 1.5)))
-_SHADES = LinearSegmentedColormap.from_list("shades", ["#d3e6f3", BLUE, "#063a5c"])
+_SHADES = LinearSegmentedColormap.from_list("shades", ["#d3e6f3", BLUE])
 
 
 def pen_of(layer: Layer, groups: list[str]) -> Pen:
@@ -83,6 +83,8 @@ def draw(axes: Axes, panel: Panel, layer: Layer, pen: Pen) -> Iterator[Artist]:
                 alpha=alpha,
                 snap=False,
             )
+            if dense and layer.role == "data" and (far := _far_out(x) | _far_out(y)).sum() < 30:
+                yield Line2D(x[far], y[far], ls="", marker="o", ms=3.2, mew=0, color=pen.color)
         case "line":
             yield Line2D(x, y, ls=pen.dashes, lw=pen.width, color=pen.color, zorder=3)
         case "band":
@@ -112,6 +114,11 @@ def draw(axes: Axes, panel: Panel, layer: Layer, pen: Pen) -> Iterator[Artist]:
     yield from _labels(axes, panel, layer)
 
 
+def _far_out(values: Any) -> Any:
+    """Lone extremes, which the pale ink that suits a crowd would hide."""
+    return np.abs(values - values.mean()) > 5 * values.std()
+
+
 def _boxes(left: Any, right: Any, bottom: Any, top: Any, color: Any, **more: Any) -> Artist:
     corners = np.array([[left, bottom], [right, bottom], [right, top], [left, top]])
     return PolyCollection(corners.transpose(2, 0, 1), facecolors=color, linewidths=0, **more)  # type: ignore[arg-type]
@@ -135,29 +142,30 @@ def _tiles(x: Any, y: Any, values: Any) -> Artist:
 
 
 def _labels(axes: Axes, panel: Panel, layer: Layer) -> Iterator[Artist]:
-    taken: list[tuple[float, float]] = []
-    for text, x, y in zip(layer.labels, layer.x, layer.y, strict=False):
-        style: dict[str, Any] = {"ha": "center", "color": "white", "size": 6, "weight": "bold"}
-        shift = 0
-        if layer.mark != "tiles":
+    """A point's label goes to the side that is free; with neither free, it is left out."""
+    taken: list[tuple[float, float, float]] = []  # left, right and height, as shares of the axes
+    for i, (text, x, y) in enumerate(zip(layer.labels, layer.x, layer.y, strict=False)):
+        style: dict[str, Any] = {"color": INK, "size": 6.5}
+        side = -1 if x < 0 else 1
+        if layer.mark == "tiles":
+            side, style = 0, {"color": "white" if abs(layer.z[i]) > 0.6 else INK, "size": 6}
+        elif layer.mark == "points":
             across = (x - panel.x.low) / (panel.x.high - panel.x.low)
             up = (y - panel.y.low) / (panel.y.high - panel.y.low)
-            crowded = any(abs(across - a) < 0.17 and abs(up - b) < 0.055 for a, b in taken)
-            if crowded and layer.mark == "points":
+            length = (6 + 3.7 * len(text)) * axes.figure.dpi / 72 / axes.bbox.width
+            places = {1: (across, across + length), -1: (across - length, across)}
+            free = [
+                way
+                for way, (left, right) in places.items()
+                if left >= 0
+                and right <= 1.03
+                and not any(left < b and a < right and abs(up - c) < 0.065 for a, b, c in taken)
+            ]
+            if not free:
                 continue
-            taken.append((across, up))
-            to_left = x < 0 if layer.mark == "bars" else across > 0.8
-            style = {"ha": "right" if to_left else "left", "color": INK, "size": 6.5}
-            shift = -4 if to_left else 4
+            taken.append((*places[side := free[0]], up))
         if text:
             yield Annotation(
-                text,
-                (x, y),
-                (shift, 0),
-                textcoords="offset points",
-                va="center_baseline",
-                zorder=4,
-                annotation_clip=False,
-                clip_on=False,
-                **style,
-            )
+                text, (x, y), (4 * side, 0), textcoords="offset points", annotation_clip=False,
+                ha=("center", "left", "right")[side], va="center_baseline", zorder=4, clip_on=False, **style,
+            )  # fmt: skip

@@ -1,40 +1,21 @@
 """What the templates show, chosen and ordered. No figure is worked out here."""
 
+from bisect import bisect
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, timedelta
+from itertools import accumulate
 from typing import NamedTuple
 
 from auditor.charts.shapes import Chart
 from auditor.config.report import Report
 from auditor.lazy import lazy
-from auditor.report.figures import exponential, number
-from auditor.report.wording import Setting, settings
+from auditor.report.tables import Tables, label
 from auditor.results import Coefficient, ColumnSummary, Finding, Record, Remedy, Status, Trial
 from auditor.text import count, listed
 
-MOST_ROWS = 220  # of the tables of coefficients and columns; audit.json holds them all
-MOST_READINGS = 40
-LONGEST_FORMULA = 220
+LONG_FACT, LONGEST_FORMULA = 64, 220
 
-METRICS = {
-    "r_squared": "R²",
-    "adj_r_squared": "Adjusted R²",
-    "rmse": "RMSE",
-    "holdout_rmse": "Held-out RMSE",
-    "mae": "MAE",
-    "sigma": "Residual std. error",
-    "f_statistic": "F statistic",
-    "deviance": "Deviance",
-    "null_deviance": "Null deviance",
-    "pearson_dispersion": "Pearson dispersion",
-    "log_likelihood": "Log likelihood",
-    "aic": "AIC",
-    "bic": "BIC",
-    "cp": "Mallows' Cp",
-    "mallows_cp": "Mallows' Cp",
-    "press": "PRESS",
-}
 HEADLINE = ("R²", "Held-out RMSE")
 PURPOSES = {
     "both": "Prediction and inference",
@@ -43,17 +24,11 @@ PURPOSES = {
 }
 
 
-class Line(NamedTuple):
-    name: str
-    coefficient: Coefficient
-    ratio: tuple[float | None, ...]  # with its interval
-    reading: str
-
-
 @dataclass(eq=False)
 class Page:
     record: Record
     report: Report
+    tables: Tables
 
     @property
     def outcome(self) -> tuple[str, str]:
@@ -64,7 +39,7 @@ class Page:
         return ("fail", "Failed") if record.decided else ("error", "No decision")
 
     @property
-    def facts(self) -> list[tuple[str, str]]:
+    def facts(self) -> list[tuple[str, str, bool]]:
         """For page one. The long ones come last, since each takes a line of its own."""
         model, data = self.record.model, self.record.data
         facts = [
@@ -82,21 +57,26 @@ class Page:
         facts += [
             ("Purpose", PURPOSES.get(model.purpose, model.purpose)),
             ("Data", f"{data.source}, {rows}"),
-            ("Period", "" if getattr(data, "window", None) else _span(data.period)),
+            ("Period", "" if data.window else _period(data.period)),
             (
-                "Inputs judged" if getattr(data, "outcome_window", None) else "Period judged",
-                _span(getattr(data, "window", None)),
+                "Inputs judged" if data.outcome_window else "Period judged",
+                _period(data.window),
             ),
-            ("Outcomes judged", _span(getattr(data, "outcome_window", None))),
+            ("Outcomes judged", _period(data.outcome_window)),
             ("Method", model.method),
             (
                 "Fit",
-                ", ".join(f"{name} {value}" for name, value in self.metrics if name in HEADLINE),
+                ", ".join(
+                    f"{name} {value}"
+                    for name, value in self.tables.metrics.items()
+                    if name in HEADLINE
+                ),
             ),
-            ("Training", getattr(model, "trained", "")),
+            ("Training", model.trained),
             ("Formula", formula),
         ]
-        return sorted((fact for fact in facts if fact[1]), key=lambda fact: len(fact[1]) > 52)
+        sized = ((name, value, len(value) > LONG_FACT) for name, value in facts if value)
+        return sorted(sized, key=lambda fact: fact[2])
 
     @property
     def next_step(self) -> str:
@@ -105,6 +85,8 @@ class Page:
             return "Get the checks that broke or are required to run, then audit again."
         if record.prescription:
             return record.prescription.message
+        if cause is None and not record.passed:
+            return "Put right what the decision names, then audit again."
         if cause is None:
             return "Nothing needs changing. Use the model within the ranges of its data."
         advice = cause.advice or "Read the finding's evidence."
@@ -171,6 +153,31 @@ class Page:
             (n, self.title(n), "skip", "It is for another kind of model.") for n in foreign
         ]
 
+    @property
+    def contents(self) -> list[tuple[str, str, bool]]:
+        """Each anchor and title, and whether it lies within a part."""
+        record = self.record
+        rules = [
+            (f"rule-{i}", f.title + f" ({f.status})" * (f.status is not Status.PASS), True)
+            for i, f in enumerate(self.judged, 1)
+        ]
+        parts = [
+            ("summary", "Summary", True),
+            ("baseline", "Against the baseline", record.baseline),
+            ("history", "Over time", record.history),
+            ("model", "The model", True),
+            ("data", "The data", True),
+            ("findings", "Findings", True),
+            *rules,
+            ("rules-not-run", "Checks that did not run", self.not_run),
+            ("remedies", "Remedies", self.has_remedies),
+            ("challengers", "Challengers", record.challengers),
+            ("limitations", "Limitations", True),
+            ("signoff", "Sign-off", self.report.signoff),
+            ("appendix", "Appendix", True),
+        ]
+        return [(at, title, at.startswith("rule")) for at, title, present in parts if present]
+
     @lazy
     def cause(self) -> Finding | None:
         return next((each for each in self.record.findings if each.rule == self.record.cause), None)
@@ -188,45 +195,6 @@ class Page:
             f.rule for f in self.judged if f.follows_from and f.follows_from == self.record.cause
         ]
 
-    @lazy
-    def metrics(self) -> list[tuple[str, str]]:
-        given = dict(self.record.model.metrics)
-        for finding in self.record.findings:
-            if "holdout_rmse" in finding.metrics:
-                given["holdout_rmse"] = finding.metrics["holdout_rmse"]
-        names = [name for name in METRICS | given if name != "n" and given.get(name) is not None]
-        return [
-            (label(name), number(given[name]))
-            for name in names
-            if isinstance(given[name], int | float)
-        ]
-
-    @lazy
-    def challenger_metrics(self) -> dict[str, str]:
-        names = (name for each in self.record.challengers for name in each.metrics)
-        return {name: label(name) for name in names}
-
-    @lazy
-    def coefficients(self) -> list[Line]:
-        """In the formula's order; of very many, those with the largest effects."""
-        record, lines = self.record, []
-        rank = {name: i for i, name in enumerate(record.overview.leading)}
-        for name, each in record.model.coefficients.items():
-            if (place := rank.get(name, 0)) < MOST_ROWS and len(lines) < 2 * MOST_ROWS:
-                ratio = tuple(map(exponential, (each.estimate, each.ci_low, each.ci_high)))
-                few = len(record.model.coefficients) <= MOST_READINGS or place < MOST_READINGS // 2
-                lines.append(Line(name, each, ratio, record.overview.readings.get(name, "") * few))
-        return lines
-
-    @property
-    def columns(self) -> list[ColumnSummary]:
-        return self.record.overview.columns[:MOST_ROWS]
-
-    def value(self, column: ColumnSummary, value: float | None) -> str:
-        if column.kind != "date" or value is None or not -719_000 < value < 2_932_000:
-            return number(value)
-        return str(date(1970, 1, 1) + timedelta(int(value)))
-
     @property
     def before_and_after(self) -> list[tuple[Chart, Chart]]:
         prescription = self.record.prescription
@@ -235,12 +203,8 @@ class Page:
         return [(before[chart.title], chart) for chart in after if chart.title in before]
 
     @property
-    def settings(self) -> list[tuple[str, list[Setting]]]:
-        return list(settings(self.record.config, self.record.changed_defaults))
-
-    @property
     def limitations(self) -> Iterator[str]:
-        record, data = self.record, self.record.data
+        data = self.record.data
         yield from self.report.limitations
         yield (
             "The audit tests the model against these rows. It cannot tell whether they represent "
@@ -248,11 +212,11 @@ class Page:
             "is causal."
         )
         yield (
-            "A pass means that no departure was both beyond doubt and large enough to matter. It "
-            "does not prove that the assumption holds."
+            "A pass means that no departure was found that the limits forbid. It does not prove "
+            "that the assumption holds."
         )
         yield "Outside the ranges of the data, predictions are extrapolations that nothing here tests."
-        if sampled := [finding.rule for finding in record.findings if finding.sampled]:
+        if sampled := [finding.rule for finding in self.judged if finding.sampled]:
             yield (
                 f"The charts, and part of the evidence for {self.titles(sampled)}, rest on a fixed "
                 f"sample of {data.rows_sampled:,} of the {data.rows_used:,} rows."
@@ -263,9 +227,5 @@ class Page:
             yield "Row numbers, identifiers and single rows' values are withheld from this report."
 
 
-def _span(ends: tuple[str, str] | None) -> str:
+def _period(ends: tuple[str, str] | None) -> str:
     return "" if ends is None else f"{ends[0]} to {ends[1]}" if ends[0] else f"Up to {ends[1]}"
-
-
-def label(name: str) -> str:
-    return METRICS.get(name) or name.replace("_", " ").capitalize()

@@ -32,6 +32,8 @@ def settings(config: Json, changed: list[str]) -> Iterator[tuple[str, list[Setti
         for key, value in _leaves(section):
             path = ".".join(filter(None, (name, key)))
             differs = any(f"{path}.".startswith(f"{each}.") for each in changed)
+            if path.endswith(".match_case") and not value:
+                continue  # every labelled column carries this default
             if value not in (None, [], {}) or (value is None and path in changed):
                 found.append(Setting(key, _written(value), differs))
         if found:

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import linalg
 
 from auditor.arrays import Floats, Ints
+from auditor.engine.summaries import Triangle
 from auditor.model.design import Design, Term
 from auditor.model.evaluate import numbers
 from auditor.model.expression import Expression
@@ -25,7 +26,7 @@ class Tangle:
     @staticmethod
     def of(design: Design, centred: Floats, columns: Ints) -> "Tangle":
         unit = centred[:, columns] / np.linalg.norm(centred[:, columns], axis=0)
-        r = np.linalg.qr(unit, mode="r")
+        r = Triangle.of(unit).r
         r[np.diag_indices_from(r)] += np.where(r.diagonal() == 0, 1e-16, 0)
         return Tangle(design, columns, r, linalg.solve_triangular(r, np.eye(len(r))))
 

@@ -83,7 +83,7 @@ def _tested(
     variance = max(left @ left, 1e-20 * total) / df
     free = np.maximum(1 - leverage - np.einsum("ij,ij->i", added, added), 1e-9)
     scores = added * (left / free)[:, None]
-    robust = effect @ np.linalg.solve(scores.T @ scores + 1e-9 * variance * np.eye(k), effect)
+    robust = effect @ np.linalg.lstsq(scores.T @ scores + 1e-9 * variance * np.eye(k), effect)[0]
     # Slow errors beside a slow predictor make chance curves likelier.
     memory = max(context.serial_correlation(left) * context.serial_correlation(added @ effect), 0)
     statistic = min(effect @ effect / variance, robust) * (1 - memory) / (1 + memory)

@@ -57,9 +57,11 @@ class Generalization(Weighed):
             misses = sample.observed - context.cross_predicted
             naive = naive_misses(context)
             where = f"Cross-validated on {context.folds}"
+        if not naive.any():
+            return Finding(Status.SKIP, "The response is constant, so the mean cannot be beaten.")
         rmse, fitted = _rms(misses), _rms(sample.observed - sample.predicted)
         fitted *= np.sqrt(model.n / model.df)
-        ratio, skill = rmse / fitted, 1 - (rmse / (_rms(naive) or np.nan)) ** 2
+        ratio, skill = rmse / fitted, 1 - (rmse / _rms(naive)) ** 2
         # Heavy tails leave fewer effective rows behind a mean square.
         rows = len(misses) * min(2 / max(np.var(misses**2) / (rmse**4 or 1), 1e-9), 1)
         p = float(fdtrc(rows, model.df, ratio**2))

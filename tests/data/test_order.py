@@ -165,3 +165,26 @@ def test_a_frames_checksum_follows_the_values_in_use(load, table):
     )
     assert checksum(table) != checksum(table.assign(price=table.price + 1))
     assert checksum(table) != checksum(table.replace({"Zürich": "Zurich"}))
+
+
+@pytest.mark.usefixtures("cramped")
+def test_a_range_too_large_for_memory_is_dealt_again(load, monkeypatch):
+    monkeypatch.setattr(order, "_MAX_BUCKETS", 2)
+    sizes, in_memory = [], order._sorted
+
+    def counting(frames, keys):
+        sizes.append(sum(map(len, frames)))
+        return in_memory(frames, keys)
+
+    monkeypatch.setattr(order, "_sorted", counting)
+    times = np.random.default_rng(0).integers(50, size=4_000)
+    got = load("t,y\n" + "".join(f"{t},{k % 7}\n" for k, t in enumerate(times)), time="t")
+    assert (got.frame.rows - 1).tolist() == np.argsort(times, kind="stable").tolist()
+    assert max(sizes) * 8 * 6 < pieces.MEMORY_BUDGET
+
+
+def test_very_many_groups_keep_their_names(load, tmp_path):
+    names = [f"g{k:05}" for k in np.random.default_rng(0).permutation(12_000)]
+    for k in range(12):
+        pd.DataFrame({"g": names[k::12]}).to_parquet(tmp_path / f"part-{k}.parquet")
+    assert load(tmp_path, group="g").values["g"] == sorted(names)

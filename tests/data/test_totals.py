@@ -48,3 +48,12 @@ def test_small_counts_beside_a_level_like_all_are_data(load, seed):
 @pytest.mark.parametrize("x", [[1, 2, 3], 2.0 ** np.arange(20)])
 def test_a_series_that_adds_up_by_nature_is_data(load, x):
     assert load(pd.DataFrame({"x": x, "y": x})).store.n_rows == len(x)
+
+
+def test_a_very_common_label_is_examined_in_bounded_memory(load, monkeypatch):
+    monkeypatch.setattr("auditor.data.totals.MAX_SUSPECTS", 5)
+    sales = [f"Total,{k * k + 1},{k}\nShell,{90 + k},7\n" for k in range(1, 20)]
+    assert load("firm,a,b\n" + "".join(sales) + "BP,3,4\n").store.n_rows == 39
+    sections = [f"x,{k},1\ny,2,{k}\nSubtotal,{k + 2},{k + 1}\n" for k in range(1, 20)]
+    with pytest.raises(DataError, match="from row 3 on, are subtotals"):
+        load("firm,a,b\n" + "".join(sections))

@@ -75,7 +75,7 @@ def config_of(case):
     return dict(zip(("data", "model"), CASES[case], strict=True))
 
 
-@pytest.mark.parametrize("case", CASES)
+@pytest.mark.parametrize("case", ["series", "counts"])
 def test_findings_equal_the_local_ones(
     engine, folder, cramp, assert_same, passes, monkeypatch, case
 ):

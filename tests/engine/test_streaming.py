@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import auditor
+from auditor.errors import DataError
 from auditor.model import survey
 
 CASES = {
@@ -59,3 +60,16 @@ def test_a_holdout_file_is_typed_as_the_training_data(tmp_path):
     (found,) = (finding for finding in audit.findings if finding.rule == "generalization")
     misses = held.y - held.zone.map(table[:300].groupby("zone").y.mean())
     assert found.metrics["holdout_rmse"] == pytest.approx(np.sqrt((misses**2).mean()))
+
+
+def test_summaries_that_would_grow_with_the_rows_are_refused(tmp_path, cramp, monkeypatch):
+    """No single block shows too many values."""
+    monkeypatch.setattr("auditor.rules.segments.MAX_LEVELS", 2_000)
+    x, y = np.random.default_rng(0).normal(size=(2, 5_000))
+    path = tmp_path / "data.parquet"
+    pd.DataFrame({"x": x, "y": y}).to_parquet(path, row_group_size=500)
+    cramp()
+    with pytest.raises(DataError, match="x, which has over 2,000 distinct values"):
+        auditor.run({"data": {"segments": ["x"]}, "model": {"formula": "y ~ x"}}, path)
+    with pytest.raises(DataError, match=r"has 2,\d+ distinct values"):
+        auditor.run({"model": {"formula": "y ~ C(x)"}}, path)

@@ -58,7 +58,9 @@ def test_the_file_holds_no_row_and_does_not_grow_with_them(bench):
         train = bench.rows(n)
         bench.freeze(train)
         numbers = {float(each) for each in re.findall(r"-?\d+\.\d{6,}", bench.path.read_text())}
-        assert numbers & {*train.x, *train.z, *train.y} == {*train[["x", "z"]].agg(["min", "max"]).stack()}
+        assert numbers & {*train.x, *train.z, *train.y} == {
+            *train[["x", "z"]].agg(["min", "max"]).stack()
+        }
         sizes.append(bench.path.stat().st_size)
     assert sizes[1] < 1.2 * sizes[0]
 
@@ -94,7 +96,9 @@ def test_a_frozen_model_repeats_its_training_error(bench, formula):
 
 def test_the_command_writes_what_the_result_does(bench):
     bench.rows().to_csv(data := bench.folder / "train.csv", index=False)
-    (config := bench.folder / "a.yaml").write_text("data: {path: train.csv}\nmodel: {formula: y ~ x}")
+    (config := bench.folder / "a.yaml").write_text(
+        "data: {path: train.csv}\nmodel: {formula: y ~ x}"
+    )
     assert main(["freeze", str(config), "--out", str(bench.path)]) == 0
     assert auditor.run(config).freeze(bench.folder / "b.json").read_text() == bench.path.read_text()
     assert main(["freeze", str(config), "--out", str(data)]) == 2
@@ -113,14 +117,20 @@ def pipeline(final):
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import OneHotEncoder, PolynomialFeatures, StandardScaler
 
-    numeric = make_pipeline(SimpleImputer(), StandardScaler(), PolynomialFeatures(include_bias=False))
-    return make_pipeline(make_column_transformer((numeric, ["x", "z"]), (OneHotEncoder(), ["g"])), final)
+    numeric = make_pipeline(
+        SimpleImputer(), StandardScaler(), PolynomialFeatures(include_bias=False)
+    )
+    return make_pipeline(
+        make_column_transformer((numeric, ["x", "z"]), (OneHotEncoder(), ["g"])), final
+    )
 
 
 def test_a_pipeline_freezes_with_equal_predictions_and_watches_what_it_fills(bench):
     from sklearn.linear_model import Ridge
 
-    train, new = (d.assign(z=d.z.mask(d.index % k == 0)) for d, k in ((bench.rows(), 50), (bench.rows(), 2)))
+    train, new = (
+        d.assign(z=d.z.mask(d.index % k == 0)) for d, k in ((bench.rows(), 50), (bench.rows(), 2))
+    )
     model = pipeline(Ridge()).fit(train[["x", "z", "g"]], train.y)
     auditor.check(model, X=train[["x", "z", "g"]], y=train.y).freeze(bench.path)
     np.testing.assert_allclose(bench.predict(new).prediction, model.predict(new))
@@ -134,7 +144,9 @@ def test_an_estimator_is_compared_with_its_training_file(bench, opaque):
 
     train, columns = bench.rows(), ["x", "z", "g"]
     train.to_csv(path := bench.folder / "train.csv", index=False)
-    model = pipeline(SVR(kernel="linear") if opaque else LinearRegression()).fit(train[columns], train.y)
+    model = pipeline(SVR(kernel="linear") if opaque else LinearRegression()).fit(
+        train[columns], train.y
+    )
     new, config = bench.rows(), {"data": {"training": path}}
     result = auditor.check(model, X=new[columns], y=new.y, config=config)
     assert result.passed and "train.csv" in result.record.model.trained
@@ -149,7 +161,10 @@ def test_training_data_is_the_reference_for_any_model(bench, given):
     train, new = bench.rows(), bench.rows().assign(x=lambda d: d.x + 1, t=range(400))
     fit = smf.ols("y ~ x + z", train).fit()
     train.assign(score=fit.predict(train)).to_csv(path := bench.folder / "train.csv", index=False)
-    keys = {"coefficients": {"coefficients": fit.params.to_dict()}, "predictions": {"predictions": "score"}}
+    keys = {
+        "coefficients": {"coefficients": fit.params.to_dict()},
+        "predictions": {"predictions": "score"},
+    }
     config = {"model": {"formula": "y ~ x + z"} | keys.get(given, {})}
     new["score"] = fit.predict(new)
     result = auditor.run(config | {"data": {"training": path, "time": "t"}}, data=new)

@@ -44,19 +44,29 @@ def test_inputs_are_judged_now_and_outcomes_when_due(bench):
     rows.loc[rows.day >= "2024-03-01", ["y", "z"]] = np.nan, 0.0
     result = bench.audit(rows, MONTHLY | {"outcome_delay": "1m"}, as_of=date(2024, 3, 31))
     data = result.record.data
-    assert (data.outcome_window, data.rows_used, data.input_rows) == (("2024-02-01", "2024-02-29"), 290, 310)
+    assert (data.outcome_window, data.rows_used, data.input_rows) == (
+        ("2024-02-01", "2024-02-29"),
+        290,
+        310,
+    )
     assert result.record.blocking == ["inputs"]
     (report,) = result.write(bench.folder, ["html"])
     assert all(day in report.read_text() for day in (*data.window, *data.outcome_window))
     late = bench.findings(rows, MONTHLY | {"outcome_delay": "1m"}, as_of="2024-04-15")["outcomes"]
-    assert late.status == "fail" and "150 of 290 outcomes for 2024-02-16 to 2024-03-15" in late.message
+    assert (
+        late.status == "fail" and "150 of 290 outcomes for 2024-02-16 to 2024-03-15" in late.message
+    )
 
 
 def test_the_first_month_has_input_rules_and_says_what_it_lacks(bench):
     bench.freeze()
     keys = {"data": MONTHLY | {"outcome_delay": "1m"}, "as_of": "2024-01"}
     found = bench.findings(bench.daily(), **keys)
-    assert [found[name].status for name in ("drift", "outcomes", "bias")] == ["pass", "warn", "skip"]
+    assert [found[name].status for name in ("drift", "outcomes", "bias")] == [
+        "pass",
+        "warn",
+        "skip",
+    ]
     assert bench.audit(bench.daily(), **keys, gate={"require": ["bias"]}).exit_status == 2
 
 
@@ -82,7 +92,7 @@ def test_files_dated_paths_and_queries_agree_and_read_earlier_rows_for_lags(benc
 
 def test_lags_refuse_rows_at_another_spacing(bench):
     bench.freeze(bench.daily(each=1), "y ~ lag(x)", {"time": "day"})
-    with pytest.raises(auditor.DataError, match="one day.*one week apart"):
+    with pytest.raises(auditor.DataError, match=r"one day.*one week apart"):
         bench.audit(bench.daily(days=400, each=1)[::7])
 
 
@@ -109,8 +119,9 @@ def test_an_empty_or_stale_period_never_passes(bench, model):
     ],
 )
 def test_weekends_and_coarse_dates_are_not_stale(bench, keep, window, as_of):
-    bench.freeze()
     rows = bench.daily()
+    # One weekly date could also be a daily feed's last, unless training showed the spacing.
+    bench.freeze(rows[keep(rows.day)], data={"time": "day"} if window == "1w" else {})
     found = bench.findings(rows[keep(rows.day)], {"time": "day", "window": window}, as_of=as_of)
     assert found["freshness"].status == "pass"
 

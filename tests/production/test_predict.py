@@ -126,7 +126,9 @@ def test_an_interval_through_a_reciprocals_pole_is_unbounded(bench):
     assert np.isinf(found.pi_high).tolist() == [False, True]
 
 
-@pytest.mark.parametrize("kind", ["gls_ar1", "huber", "mm", "median", "ridge", "lasso", "pcr", "pls"])
+@pytest.mark.parametrize(
+    "kind", ["gls_ar1", "huber", "mm", "median", "ridge", "lasso", "pcr", "pls"]
+)
 def test_every_estimator_predicts_with_its_own_coefficients(bench, kind):
     train, new = bench.rows().assign(t=range(400)), bench.rows(1000)
     result = bench.freeze(train, "y ~ x + z", {"time": "t"}, estimator=kind)
@@ -144,7 +146,13 @@ def test_extrapolated_rows_are_flagged(bench):
     bench.freeze(train, "y ~ x + z + g * h")
     assert not bench.predict(train).extrapolated.any()
     new = pd.DataFrame(
-        [(0, 0, "a", "v"), (9, 9, "a", "v"), (1, -1, "a", "v"), (0, 0, "c", "v"), (0, 0, "new", "v")],
+        [
+            (0, 0, "a", "v"),
+            (9, 9, "a", "v"),
+            (1, -1, "a", "v"),
+            (0, 0, "c", "v"),
+            (0, 0, "new", "v"),
+        ],
         columns=list("xzgh"),
     )
     found = bench.predict(new)

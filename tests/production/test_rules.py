@@ -40,7 +40,14 @@ def test_each_break_is_named_as_the_cause(bench, rule, words, change):
 def test_a_healthy_month_passes_every_rule_and_development_has_none_of_them(bench):
     assert PRODUCTION.isdisjoint(f.rule for f in bench.freeze().findings)
     found = bench.findings(bench.rows().assign(t=range(400)), CONFIG)
-    six = "linearity homoscedasticity normality autocorrelation multicollinearity influence".split()
+    six = {
+        "linearity",
+        "homoscedasticity",
+        "normality",
+        "autocorrelation",
+        "multicollinearity",
+        "influence",
+    }
     assert {found[name].status for name in (*PRODUCTION, *six)} == {"pass"}
     assert all(found[name].charts for name in ("drift", "bias", "extrapolation", "error_growth"))
 
@@ -52,20 +59,42 @@ def test_figures_equal_independent_ones(bench):
     frame = fit.get_prediction(new).summary_frame()
     errors, refit = new.y - frame["mean"], smf.ols("y ~ x + z + g", new).fit()
     assert found["bias"].metrics["bias"] == pytest.approx(errors.mean())
-    assert found["calibration_slope"].metrics["slope"] == pytest.approx(np.polyfit(frame["mean"], new.y, 1)[0])
-    assert found["error_growth"].metrics["error_ratio"] == pytest.approx(np.sqrt(np.mean(errors**2) / fit.scale))
-    assert found["coverage"].metrics["coverage"] == pytest.approx(new.y.between(frame.obs_ci_lower, frame.obs_ci_upper).mean())
+    assert found["calibration_slope"].metrics["slope"] == pytest.approx(
+        np.polyfit(frame["mean"], new.y, 1)[0]
+    )
+    assert found["error_growth"].metrics["error_ratio"] == pytest.approx(
+        np.sqrt(np.mean(errors**2) / fit.scale)
+    )
+    assert found["coverage"].metrics["coverage"] == pytest.approx(
+        new.y.between(frame.obs_ci_lower, frame.obs_ci_upper).mean()
+    )
     shifts = found["coefficient_shift"].metrics["shifts"]
     assert {k: v["refit"] for k, v in shifts.items()} == pytest.approx(refit.params[1:].to_dict())
-    shares = np.histogram(new.x, [-np.inf, *np.quantile(train.x, np.arange(1, 10) / 10, method="midpoint"), np.inf])[0] / 300
-    assert found["drift"].metrics["psi"]["x"] == pytest.approx((shares - 0.1) @ np.log(shares / 0.1))
+    shares = (
+        np.histogram(
+            new.x,
+            [-np.inf, *np.quantile(train.x, np.arange(1, 10) / 10, method="midpoint"), np.inf],
+        )[0]
+        / 300
+    )
+    assert found["drift"].metrics["psi"]["x"] == pytest.approx(
+        (shares - 0.1) @ np.log(shares / 0.1)
+    )
     own = {f.rule: f for f in auditor.check(new, "y ~ x + z + g").findings}
     for rule, key in (("homoscedasticity", "breusch_pagan"), ("autocorrelation", "durbin_watson")):
         assert found[rule].metrics[key] == pytest.approx(own[rule].metrics[key])
 
 
 def test_a_small_training_sample_raises_no_alarm_on_a_large_month(bench):
-    keys = {"bias": "bias_p", "calibration_slope": "slope_p", "coefficient_shift": "shift_p", "segments": "segment_p", "error_growth": "error_ratio_p", "coverage": "coverage_p", "drift": "drift_p"}
+    keys = {
+        "bias": "bias_p",
+        "calibration_slope": "slope_p",
+        "coefficient_shift": "shift_p",
+        "segments": "segment_p",
+        "error_growth": "error_ratio_p",
+        "coverage": "coverage_p",
+        "drift": "drift_p",
+    }
     others = {f.rule: False for f in bench.freeze().findings if f.rule != "segments"}
     ps = []
     for _ in range(20):
@@ -87,7 +116,9 @@ def test_drift_is_weighed_by_what_it_does_to_the_predictions(bench):
 def test_the_calendar_and_slow_inputs_are_not_stuck_drifting_or_extrapolated(bench):
     rows = bench.daily("2021-01-01", 1200, 3)
     rows["rate"] = np.sin(rows.day.dt.year * 12 + rows.day.dt.month)
-    bench.freeze(rows[rows.day < "2024"], "y ~ x + z + g + rate + day + C(month(day))", {"time": "day"})
+    bench.freeze(
+        rows[rows.day < "2024"], "y ~ x + z + g + rate + day + C(month(day))", {"time": "day"}
+    )
     found = bench.findings(rows, {"window": "1m"}, as_of="2024-03")
     assert {name for name, finding in found.items() if finding.status.flagged} == set()
 
@@ -105,7 +136,9 @@ def test_a_counts_level_shift_is_bias_and_not_overdispersion(bench):
 
 def test_an_outcome_label_that_training_lacked_is_no_non_event(bench):
     def labelled():
-        return bench.rows().assign(y=lambda d: np.where(d.y > 5 + 3 * bench.rng.logistic(size=400), "yes", "no"))
+        return bench.rows().assign(
+            y=lambda d: np.where(d.y > 5 + 3 * bench.rng.logistic(size=400), "yes", "no")
+        )
 
     bench.freeze(labelled(), "y ~ x", family="binomial")
     new = labelled()
@@ -118,12 +151,20 @@ def test_an_outcome_label_that_training_lacked_is_no_non_event(bench):
 def test_a_tiny_month_keeps_its_input_rules(bench, n, family):
     def rows(size):
         d = bench.rows(size).assign(t=range(size))
-        return d if family == "gaussian" else d.assign(y=1 * (d.y > 5 + 3 * bench.rng.logistic(size=size)))
+        return (
+            d
+            if family == "gaussian"
+            else d.assign(y=1 * (d.y > 5 + 3 * bench.rng.logistic(size=size)))
+        )
 
     bench.freeze(rows(400), family=family)
     result = bench.audit(rows(n), CONFIG)
     assert result.passed and result.record.model.metrics["n"] == n
-    assert bench.findings(rows(n).assign(x=np.arange(n) + 50.0), CONFIG)["extrapolation"].status != "pass" or n == 1
+    assert (
+        bench.findings(rows(n).assign(x=np.arange(n) + 50.0), CONFIG)["extrapolation"].status
+        != "pass"
+        or n == 1
+    )
 
 
 def test_a_month_without_outcomes_has_a_report(bench):
@@ -136,7 +177,10 @@ def test_a_month_without_outcomes_has_a_report(bench):
 def test_wild_outcomes_are_not_hidden_from_a_robust_model(bench):
     bench.freeze(estimator="mm")
     new = bench.rows()
-    assert bench.findings(new.assign(y=new.y.mask(new.index % 10 == 0, 60)))["error_growth"].status == "fail"
+    assert (
+        bench.findings(new.assign(y=new.y.mask(new.index % 10 == 0, 60)))["error_growth"].status
+        == "fail"
+    )
 
 
 @pytest.mark.parametrize(
@@ -154,7 +198,10 @@ def test_logged_predictions_are_checked_against_the_models_own(bench, log, statu
     bench.freeze(train)
     new["score"] = log(smf.ols("y ~ x + z + g", train).fit().predict(new), new)
     found = bench.findings(new, model={"predictions": "score"})
-    assert found["logged_predictions"].status == status and words in found["logged_predictions"].message
+    assert (
+        found["logged_predictions"].status == status
+        and words in found["logged_predictions"].message
+    )
     assert found["bias"].status == "pass"
 
 
@@ -172,3 +219,13 @@ def test_frequencies_count_as_their_rows(bench):
     long = new.loc[new.index.repeat(new.k)].drop(columns="k")
     metrics = [pd.Series(bench.audit(rows).record.model.metrics) for rows in (new, long)]
     pd.testing.assert_series_equal(*metrics)
+
+
+@pytest.mark.parametrize("absent", ["a", "b", "c"])
+def test_a_level_that_the_month_lacks_changes_nothing(bench, absent):
+    bench.freeze()
+    new = bench.rows().query("g != @absent")
+    found, refit = bench.findings(new), smf.ols("y ~ x + z + g", new).fit()
+    shifts = found["coefficient_shift"].metrics["shifts"]
+    assert len(shifts) == 3 and shifts["x"]["refit"] == pytest.approx(refit.params["x"])
+    assert not any(finding.status == "fail" for finding in found.values())

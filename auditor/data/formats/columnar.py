@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from auditor.config.source import Source
 from auditor.data.formats.frames import joined
-from auditor.data.formats.table import Table, categorical_in, plain, reading
+from auditor.data.formats.table import Table, categorical_in, plain, prepared, reading
 from auditor.data.pieces import Batches, batch_rows
 
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
@@ -65,9 +65,9 @@ class RowGroups:
     fields: dict[str, pa.Field | str]  # a string is the same value in every row
     threads: bool = False
 
-    def may_hold_text(self, column: str) -> bool:
+    def type_of(self, column: str) -> pa.DataType:
         field = self.fields[column]
-        return isinstance(field, str) or "string" in str(field.type)
+        return pa.string() if isinstance(field, str) else field.type
 
     def batches(self, columns: Sequence[str]) -> Iterator[pa.RecordBatch]:
         fields = [self.fields[name] for name in columns]
@@ -112,4 +112,5 @@ class Feather(Table):
     def arrays(self, places: list[int], text: Collection[int]) -> Iterator[Sequence[pa.Array]]:
         with pa.OSFile(str(self.path)) as source:
             file = pa.ipc.open_file(source, options=pa.ipc.IpcReadOptions(included_fields=places))
-            yield from joined(file.get_batch(k).columns for k in range(file.num_record_batches))
+            runs = joined(file.get_batch(k).columns for k in range(file.num_record_batches))
+            yield from prepared(self.name, runs)

@@ -5,7 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from itertools import islice
+from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -65,7 +65,8 @@ class Delimited(Table):
             yield "Numbers have a decimal comma."
 
     def arrays(self, places: list[int], text: Collection[int]) -> Iterator[Sequence[pa.Array]]:
-        types = {place: self._type(place, place in text) for place in places}
+        columns = [*zip_longest(self.header, *self.body, fillvalue="")]
+        types = {place: self._type(columns[place][1:], place in text) for place in places}
         return parse_blocks(self.name, lambda block: self._parse(*block, types), self._body())
 
     def _body(self) -> Iterator[textfile.Block]:
@@ -77,9 +78,8 @@ class Delimited(Table):
                 skip -= 1
             yield block, is_last
 
-    def _type(self, place: int, as_written: bool) -> pa.DataType:
+    def _type(self, cells: Sequence[str], as_written: bool) -> pa.DataType:
         """A guess from the first rows. A block that belies it is parsed again as text."""
-        cells = [row[place] for row in self.body if place < len(row)]
         plain = re.compile(rf"\s*[-+]?\d*[{self.decimal}]?\d*([eE][-+]?\d+)?\s*")
         blanks = set(self.blanks)
         # With no value to go by, the column may be text in which NA is a level.

@@ -1,13 +1,9 @@
 """What every format offers: a header, and batches of chosen columns."""
 
 import importlib
-import os
 import re
-from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from itertools import islice
 from pathlib import Path
 from types import ModuleType
 from typing import Any, ClassVar, TypeVar
@@ -18,10 +14,12 @@ from auditor.data.cells import SPACE, is_text, loose
 from auditor.data.dates import is_stamp
 from auditor.data.numbers import decimal_shown
 from auditor.data.pieces import Batches, batch_rows
+from auditor.engine.scan import threaded
 from auditor.errors import AuditError, DataError, MissingColumnError
 from auditor.text import listed, nearest
 
 Block = TypeVar("Block")
+_FLOAT, _STRING = pa.float64(), pa.string()
 
 
 class BadRow(Exception):
@@ -88,6 +86,8 @@ def plain(array: pa.Array | pa.ChunkedArray) -> pa.Array:
     """One array, in a type that Arrow's functions accept."""
     if isinstance(array, pa.ChunkedArray):
         array = array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
+    if array.type == _FLOAT:
+        return array
     if isinstance(array, pa.ExtensionArray):
         if array.type.extension_name != "arrow.uuid":
             return plain(array.storage)
@@ -103,8 +103,13 @@ def plain(array: pa.Array | pa.ChunkedArray) -> pa.Array:
 
 def _compact(array: pa.Array) -> pa.Array:
     """Text that repeats is encoded once, so that later steps look only at its distinct values."""
-    repeats = array.type == pa.string() and len(array[:1000].unique()) < 200
+    repeats = array.type == _STRING and len(array[:1000].unique()) < 200
     return array.dictionary_encode() if repeats else array
+
+
+def prepared(name: str, runs: Iterable[Sequence[pa.Array]]) -> Iterator[Sequence[pa.Array]]:
+    """What `read` does to each run, done on other threads while the next run is read."""
+    return parse_blocks(name, lambda arrays: [_compact(plain(a)) for a in arrays], runs)
 
 
 def categorical_in(schema: pa.Schema) -> set[str]:
@@ -133,20 +138,14 @@ def parse_blocks(
     name: str, parse: Callable[[Block], list[Any]], blocks: Iterable[Block]
 ) -> Iterator[list[Any]]:
     """Each block's columns in order, parsed on several threads that read only a little ahead."""
-    workers, done = min(os.cpu_count() or 1, 4), 0
-    running: deque[Future[list[Any]]] = deque()
-    with ThreadPoolExecutor(workers) as pool:
-        started = (pool.submit(parse, block) for block in blocks)
-        running.extend(islice(started, workers))
-        while running:
-            running.extend(islice(started, 1))
-            try:
-                columns = running.popleft().result()
-            except BadRow as bad:
-                index, problem = bad.args
-                raise DataError(f"In {name}, data row {done + index + 1} {problem}") from None
+    done = 0
+    try:
+        for columns in threaded(parse, blocks, most=4, ahead=1):
             done += len(columns[0])
             yield columns
+    except BadRow as bad:
+        index, problem = bad.args
+        raise DataError(f"In {name}, data row {done + index + 1} {problem}") from None
 
 
 @contextmanager

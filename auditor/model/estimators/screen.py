@@ -67,7 +67,7 @@ def screen(sample: Block) -> Screen:
         best = min(fits, key=lambda fit: np.sort(misfits(fit) ** 2)[:keep].sum())
     cutoff = float(np.clip(-special.ndtri(0.25 / sample.model.n), 2.5, 4.5))
     sigma = _typical(best)
-    inside = misfits(best) <= cutoff * sigma
+    inside = (misfits(best) <= cutoff * sigma) | _least(misfits(best), n // 2 + 1)
     for _ in range(4):
         best = _refit(best, inside, 2)
         df = max(int(inside.sum()) - rank, 1)
@@ -76,7 +76,8 @@ def screen(sample: Block) -> Screen:
         sigma = max(sigma, 1e-9 * sample.model.sigma)
         # Directions that the bulk says nothing about keep the fit to all rows.
         found = Screen(best.model, sigma, df, inverse_root(best.q[inside]), cutoff)
-        inside, before = found.distances(best) <= cutoff, inside
+        distances = np.nan_to_num(found.distances(best))
+        inside, before = (distances <= cutoff) | _least(distances, n // 2 + 1), inside
         if (inside == before).all():
             break
     return found

@@ -34,7 +34,7 @@ def profile_of(values: Column, order: Ints | None) -> Profile:
         chance = np.sum((np.bincount(codes + 1) / len(codes)) ** 2)
         persistence = (np.mean(codes[1:] == codes[:-1]) - chance) / (1 - chance)
     else:
-        centred = np.nan_to_num(values[order] - profile.mean)
+        centred = np.nan_to_num(values[order] - (profile.mean or 0))
         persistence = 1 - np.sum(np.diff(centred) ** 2) / (2 * (centred @ centred) or 1)
     return replace(profile, persistence=float(np.clip(persistence, 0, MOST_PERSISTENCE)))
 

@@ -1,6 +1,7 @@
 """A frozen model made ready to score rows."""
 
 import hashlib
+from collections.abc import Sized
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -120,6 +121,7 @@ def _check_shapes(document: Document, design: Design) -> None:
     if list(document.coefficients) != design.names:
         raise ValueError("its coefficients do not match its formula and levels.")
     region, training = document.training.region, document.training
+    vectors: list[Sized | None]
     vectors = [document.centre, document.lean, document.covariance.root, *region.aliases]
     profiles = [training.predictions, *training.inputs.values()]
     if (

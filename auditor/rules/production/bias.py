@@ -71,8 +71,8 @@ class Bias(Systematic):
             message = f"No bias that matters: {means}."
             if (hidden := evidence.DETECTABLE * variance**0.5 / unit) > self.fail:
                 message += (
-                    f" With {count(n, 'row')}, a bias of {hidden:.1f} error spreads could have been "
-                    "missed."
+                    f" With {count(n, 'row')}, a bias of {hidden:.1f} error spreads could have "
+                    "been missed."
                 )
         figures = self.sizes("Mean error", size, abs(step) if relative else None)
         figures.append(Figure("t test, with the training's uncertainty", p_value(p)))

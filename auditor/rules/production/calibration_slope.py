@@ -21,8 +21,8 @@ class CalibrationSlope(Systematic):
     method = (
         "The errors are regressed on the linear predictor, with the working weights; for a "
         "generalized model that is one step of Cox's (1958) recalibration. The t test includes the "
-        "variance of the training coefficients. The consequence is the typical error that the wrong "
-        "slope causes, over the errors' spread in training."
+        "variance of the training coefficients. The consequence is the typical error that the "
+        "wrong slope causes, over the errors' spread in training."
     )
     advice = "Rescale the predictions by the slope for now, and refit with more rows or shrinkage."
     uses_sample = True
@@ -42,7 +42,7 @@ class CalibrationSlope(Systematic):
         variance += float(evidence.estimation_variance(context.frozen, direction))
         p = evidence.two_sided(tilt, variance, evidence.degrees(context))
         reach = np.sqrt(squares / n) / evidence.usual_spread(context)
-        on_link = abs(tilt) * np.sqrt(squares / (roots @ roots))
+        on_link = abs(tilt) * float(squares / (roots @ roots)) ** 0.5
         relative = evidence.is_relative(context)
         status = self.verdict(p, abs(tilt) * reach, on_link * relative)
         message = f"The calibration slope is {1 + tilt:.2f}"
@@ -54,7 +54,7 @@ class CalibrationSlope(Systematic):
                 f". With {count(n, 'row')}, one {percent(hidden)} off could have been missed."
             )
         else:
-            message += ", which does no harm that is beyond doubt."
+            message += ", close enough to one."
         figures = [
             Figure("Calibration slope", f"{1 + tilt:.3f}", "1 is ideal"),
             *self.sizes("Error from the slope", abs(tilt) * reach, on_link if relative else None),

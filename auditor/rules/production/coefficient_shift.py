@@ -23,8 +23,8 @@ class CoefficientShift(Systematic):
     )
     method = (
         "The errors are regressed on the model's own columns, which gives the step that a refit "
-        "would take (for a generalized model, its first step). The slopes' steps are tested jointly "
-        "and one by one, with robust variances plus those of the training coefficients. The "
+        "would take (for a generalized model, its first step). The slopes' steps are tested "
+        "jointly and one by one, with robust variances plus those of the training coefficients. The "
         "consequence is how far they would move the predictions, less what chance adds, over the "
         "errors' spread in training. A change of level is left to the bias rule."
     )
@@ -70,7 +70,8 @@ class CoefficientShift(Systematic):
             * np.sqrt(doubt.diagonal().mean() / model.n)
             / evidence.usual_spread(context)
         ) > self.fail:
-            message += f" With {count(model.n, 'row')}, a change worth {hidden:.1f} error spreads could have been missed."
+            message += f" With {count(model.n, 'row')}, a change worth {hidden:.1f} error spreads"
+            message += " could have been missed."
         figures = self.sizes("Move of the predictions", size, on_link if relative else None)
         figures.append(Figure("Wald tests, with the training's uncertainty", p_value(p)))
         blamed = [model.design.term_of(slopes[i]) for i in order[: len(clear) * status.flagged]]

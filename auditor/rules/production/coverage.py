@@ -6,7 +6,7 @@ from auditor.results import Figure, Finding, Status
 from auditor.rules.base import Share, Weighed, limits, option
 from auditor.rules.context import Context
 from auditor.rules.production import evidence
-from auditor.text import count, p_value, percent
+from auditor.text import p_value, percent
 
 PROMISED = 0.05
 
@@ -47,7 +47,7 @@ class Coverage(Weighed):
             f"{percent(below.mean())} fall below and {percent(above.mean())} above."
         )
         if not status.flagged and min(now, then) < 100:
-            message += f" {count(min(len(sample), frozen.training.rows), 'row')} can show only a gross failure."
+            message += " With so few rows, only a gross failure could show."
         figures = [
             Figure(
                 "Outcomes outside their interval",

@@ -138,7 +138,7 @@ def _shift(name: str, profile: Profile, values: Column, context: Context) -> Shi
     pooled, chance = (then * before + now * shares) / (then + now), 1 / then + 1 / now
     # Bins that expect under one row would make chi-square reject too often.
     distance = np.sum((shares - before) ** 2 / np.maximum(pooled, 1 / min(then, now)))
-    df = max(np.count_nonzero(pooled) - 1, 1)
+    df = max(int(np.count_nonzero(pooled)) - 1, 1)
     weighted = max(psi - df * chance, 0) * profile.importance
     how = ""
     if isinstance(values, Coded):

@@ -18,8 +18,8 @@ class ErrorGrowth(Weighed):
     method = (
         "The mean squared weighted error is set against the training's, corrected for degrees of "
         "freedom, plus what the coefficients' own uncertainty adds on these rows. The F test's "
-        "degrees of freedom allow for heavy tails and serial correlation on both sides. Generalized "
-        "models use Pearson errors, so a change in the mix of rows is not taken for growth."
+        "degrees of freedom allow for heavy tails and serial correlation on both sides. "
+        "Generalized models use Pearson errors, so a new mix of rows is not taken for growth."
     )
     advice = (
         "See to any bias or shifted coefficient first. Otherwise look for a noisier input, faulty "
@@ -55,7 +55,8 @@ class ErrorGrowth(Weighed):
         status, rmse = self.weigh(p, ratio, self.warn, self.fail), context.inference.metrics["rmse"]
         change = f"{percent(abs(ratio - 1))} {'larger' if ratio > 1 else 'smaller'}"
         change = f"{number(ratio, 2)} times as large as" if ratio >= 2 else f"{change} than"
-        message = f"Errors are {change} in training; the RMSE is {number(rmse)} against {number(then.rmse)}."
+        message = f"Errors are {change} in training;"
+        message += f" the RMSE is {number(rmse)} against {number(then.rmse)}."
         hidden = np.exp(evidence.DETECTABLE * np.sqrt((1 / df[0] + 1 / df[1]) / 2))
         if not status.flagged and hidden > self.fail:
             message += (

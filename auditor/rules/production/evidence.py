@@ -126,7 +126,7 @@ def usual_spread(context: Context) -> float:
 
 
 def dependence(context: Context, block: Block, values: Floats) -> float:
-    """How much serial correlation, or likeness within a group or date, inflates a mean's variance."""
+    """How much serial correlation, or likeness in a group or date, inflates a mean's variance."""
     frame, centred = block.frame, values - values.mean()
     total, factors = centred @ centred, [1.0]
     if frame.ticks is None or not total:

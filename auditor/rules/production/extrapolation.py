@@ -79,7 +79,8 @@ class Extrapolation(Weighed):
         causes = [name for name, each in shares.items() if each > share / 5]
         message = f"{percent(share)} of rows lie outside the training data"
         if status.flagged:
-            message += f", and {percent(far)} far outside: {listed((_told(c, context) for c in causes), 3)}."
+            told = listed((_told(name, context) for name in causes), 3)
+            message += f", and {percent(far)} far outside: {told}."
         else:
             message += ", as chance would have it." if share and p >= self.doubt_warn else "."
         figures = [
@@ -112,6 +113,6 @@ def _told(name: str, context: Context) -> str:
     low, high = context.deployment.frozen.training.inputs[name].range or (np.nan, np.nan)
     now = context.deployment.inputs.extents[name]
     return (
-        f"{name} runs from {number(now.low)} to {number(now.high)} ({number(low)} to {number(high)} "
-        "in training)"
+        f"{name} runs from {number(now.low)} to {number(now.high)} "
+        f"({number(low)} to {number(high)} in training)"
     )

@@ -59,8 +59,8 @@ class Inputs(Weighed):
         share, before = evidence.missing_shares(context.survey, context)[0], training.missing_inputs
         p = evidence.rise(share, rows + context.survey.n, before, training.rows)
         message = (
-            f"{count(rows, 'row')} ({percent(share)}, against {percent(before)} in training) cannot "
-            f"be scored because {listed((item.reason for item in lost), 3)}."
+            f"{count(rows, 'row')} ({percent(share)}, against {percent(before)} in training) "
+            f"cannot be scored because {listed((item.reason for item in lost), 3)}."
         )
         limit = limits(percent(before + self.missing_warn), percent(before + self.missing_fail))
         return Finding(

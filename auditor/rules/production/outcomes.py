@@ -11,12 +11,12 @@ class Outcomes(Weighed):
 
     title = "Outcomes"
     matters = (
-        "Outcomes seldom go missing at random: the slow, disputed or bad cases come last. The rules "
-        "on errors then judge only the easy rows, or nothing."
+        "Outcomes seldom go missing at random: the slow, disputed or bad cases come last. The "
+        "rules on errors then judge only the easy rows, or nothing."
     )
     method = (
-        "Of the rows that could be scored in the period moved back by data.outcome_delay, it counts "
-        "those with no outcome, or with a label that training did not have. That share is set "
+        "Of the rows that could be scored in the period moved back by data.outcome_delay, it "
+        "counts those with no outcome, or with a label that training did not have. That share is set "
         "against the share that training lacked. With no outcome due, or no column for them and no "
         "delay set, it warns that only the inputs were judged."
     )
@@ -27,9 +27,7 @@ class Outcomes(Weighed):
     on_inputs = True
 
     warn: Share = option(0.05, "Rise in the share of outcomes missing. Fewer can hardly mislead.")
-    fail: Share = option(
-        0.2, "If these are the worst cases, the measured error is a third too low."
-    )
+    fail: Share = option(0.2, "If these are the worst cases, errors look a third too small.")
 
     def judge(self, summary: None, context: Context) -> Finding:
         deployment, periods = context.deployment, context.periods
