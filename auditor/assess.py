@@ -23,7 +23,6 @@ from auditor.model.survey import Survey, survey
 from auditor.model.variables import Variables
 from auditor.results import Finding, Status
 from auditor.rules import Context, Rule
-from auditor.rules.registry import options_of
 
 # A rule for another kind of model is left out, unless the config requires or tunes it.
 IN_USE = {Need.DEPLOYED, Need.PERIOD, Need.LOGGED}

@@ -25,9 +25,36 @@ _CHOOSES_ROWS = re.compile(
 )
 # Our own vocabulary, and what describes the model, where "row 1" can only name a column or level.
 _UNTOUCHED = frozenset(
-    "assets blocking breaks cause changed_defaults coefficients color created cures direction "
-    "disabled equation follows_from formats formula heads kind leading mark outcome paper "
-    "readings role rule sha256 shades state versions".split()  # noqa: SIM905
+    [
+        "assets",
+        "blocking",
+        "breaks",
+        "cause",
+        "changed_defaults",
+        "coefficients",
+        "color",
+        "created",
+        "cures",
+        "direction",
+        "disabled",
+        "equation",
+        "follows_from",
+        "formats",
+        "formula",
+        "heads",
+        "kind",
+        "leading",
+        "mark",
+        "outcome",
+        "paper",
+        "readings",
+        "role",
+        "rule",
+        "sha256",
+        "shades",
+        "state",
+        "versions",
+    ]
 )
 
 

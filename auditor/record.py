@@ -72,7 +72,9 @@ def record_of(
         changed_defaults=differences(resolved, defaults),
         overview=overview_of(assessment),
         assets=assets_of(config.report),
-        provenance=Provenance(now().isoformat(timespec="seconds"), command, _digest(resolved), _versions()),
+        provenance=Provenance(
+            now().isoformat(timespec="seconds"), command, _digest(resolved), _versions()
+        ),
     )
 
 

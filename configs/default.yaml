@@ -12,6 +12,10 @@
 #   filter: null  # Use only the rows that meet this condition.
 #   exclude: []  # Rows to leave out, each with a reason.
 #   holdout: null  # Rows kept out of the fit, to test it on.
+#   training: null  # The rows that the model was built on.
+#   window: null  # The audited period's length: 7d, 2w, 1m, 1q.
+#   outcome_delay: null  # How long outcomes take to arrive.
+#   as_of: null  # The period's last day; yesterday by default.
 
 # model:
 #   formula: null  # An R-style formula: y ~ x1 + log(x2).
@@ -30,6 +34,7 @@
 #   coefficients: null  # Audit these: a file with term, estimate and se, or a mapping.
 #   terms: {}  # Our names for the coefficients' terms.
 #   predictions: null  # Audit this column of predictions, on the response's own scale.
+#   frozen: null  # A file from `auditor freeze`, never refitted.
 
 # remedies:
 #   refit: true  # Try each remedy, or only name it.
@@ -59,6 +64,64 @@ gate:
   max_left_out: null  # The gate fails if a larger share of the rows is left out.
 
 rules:
+  # The rows cover the period, up to its end.
+  freshness:
+    # Share of the period with no rows at its end: three days of a month.
+    warn: 0.1
+    # Two days of a week, or eight of a month.
+    fail: 0.25
+  # Every input arrives, varies as it used to, and holds only levels that the model knows.
+  inputs:
+    # Rise in the share of rows that lack an input.
+    missing_warn: 0.05
+    # The rows that are left may be another population.
+    missing_fail: 0.15
+    # Share of rows with a new level. Each is worth knowing of.
+    unseen_warn: 0.0
+    # One row in twenty gets no prediction.
+    unseen_fail: 0.05
+    # Rise in the share of rows that hold one value.
+    stuck_warn: 0.1
+    # A default or a frozen feed has replaced the input.
+    stuck_fail: 0.3
+    # Inputs that may hold one value, such as the month.
+    ignore: []
+    # A warning needs a p-value below this, after allowing for the rule's many comparisons. With a
+    # dozen rules it keeps chance warnings to a few audits in a hundred.
+    doubt_warn: 0.005
+    # The same for a failure. It keeps chance failures under one audit in a hundred.
+    doubt_fail: 0.001
+    # Set a level, such as 0.05, to fail whenever the textbook test rejects, however small the
+    # departure. Most good models then fail once there is enough data.
+    significance: null
+  # The outcomes that are due have arrived.
+  outcomes:
+    # Rise in the share of outcomes missing. Fewer can hardly mislead.
+    warn: 0.05
+    # If these are the worst cases, errors look a third too small.
+    fail: 0.2
+    doubt_warn: 0.005
+    doubt_fail: 0.001
+    significance: null
+  # The predictions that were logged in use are the frozen model's own.
+  logged_predictions:
+    # A gap under this share of the training RMSE harms nobody.
+    tolerance: 0.01
+    # Share of rows that differ. The same formula gives the same number.
+    warn: 0.0
+    # More than a stray row: the system computes something else.
+    fail: 0.01
+  # New rows lie where the training rows lay, in each input and in their combinations.
+  extrapolation:
+    # Share of rows outside: as many again as the intervals may miss.
+    warn: 0.05
+    # Share of rows far outside: one prediction in five is a guess.
+    fail: 0.2
+    # Beyond the range by this share of its width is far outside.
+    far: 0.1
+    doubt_warn: 0.005
+    doubt_fail: 0.001
+    significance: null
   # The rows are complete, distinct and real, there are enough of them, and none gives the answer
   # away.
   data_quality:
@@ -87,13 +150,8 @@ rules:
     # A standard error that is off by this share fails. A smaller gap warns: tools differ in their
     # corrections for small samples.
     errors_fail: 0.1
-    # A warning needs a p-value below this, after allowing for the rule's many comparisons. With a
-    # dozen rules it keeps chance warnings to a few audits in a hundred.
     doubt_warn: 0.005
-    # The same for a failure. It keeps chance failures under one audit in a hundred.
     doubt_fail: 0.001
-    # Set a level, such as 0.05, to fail whenever the textbook test rejects, however small the
-    # departure. Most good models then fail once there is enough data.
     significance: null
   # The fit converged, and no term predicts the outcome perfectly.
   separation: true
@@ -194,6 +252,18 @@ rules:
     doubt_warn: 0.005
     doubt_fail: 0.001
     significance: null
+  # On new rows the predictions are right on average.
+  bias:
+    doubt_warn: 0.005
+    doubt_fail: 0.001
+    significance: null
+    # Typical bias over the errors' spread. It adds 3% to the RMSE.
+    warn: 0.25
+    # It adds 12%, and 69% of such misses fall on one side.
+    fail: 0.5
+    # The same on a log or logit scale: 10% of a rate or of the odds.
+    link_warn: 0.1
+    link_fail: 0.2
   # The model serves every segment: none is predicted too high, too low or much less precisely.
   segments:
     # Bias over the errors' spread. Here 60% of misses fall on one side.
@@ -204,6 +274,42 @@ rules:
     error_warn: 1.5
     # They cover 67%.
     error_fail: 2.0
+    doubt_warn: 0.005
+    doubt_fail: 0.001
+    significance: null
+  # A refit to the new rows would leave the slopes about where they are.
+  coefficient_shift:
+    doubt_warn: 0.005
+    doubt_fail: 0.001
+    significance: null
+    warn: 0.25
+    fail: 0.5
+    link_warn: 0.1
+    link_fail: 0.2
+  # Outcomes differ between rows by as much as the predictions say.
+  calibration_slope:
+    doubt_warn: 0.005
+    doubt_fail: 0.001
+    significance: null
+    warn: 0.25
+    fail: 0.5
+    link_warn: 0.1
+    link_fail: 0.2
+  # The errors on new rows are no larger than in training.
+  error_growth:
+    # New over training error. Here 95% intervals cover 90%.
+    warn: 1.2
+    # The squared error has doubled, and they cover 84%.
+    fail: 1.4
+    doubt_warn: 0.005
+    doubt_fail: 0.001
+    significance: null
+  # The 95% prediction intervals hold about 95% of the new outcomes.
+  coverage:
+    # Share of outcomes outside: twice what is promised.
+    warn: 0.1
+    # Three times what is promised.
+    fail: 0.15
     doubt_warn: 0.005
     doubt_fail: 0.001
     significance: null
@@ -260,6 +366,17 @@ rules:
     cost_under: 1.0
     # A limit on the mean cost for each held-out row.
     max_cost: null
+    doubt_warn: 0.005
+    doubt_fail: 0.001
+    significance: null
+  # The inputs that matter, and the predictions, are distributed much as in training.
+  drift:
+    # Weighted PSI: the predictions move by half of their spread.
+    warn: 0.25
+    # They move by about 1.3 spreads, so half of the rows are of another kind.
+    fail: 1.5
+    # Inputs that are meant to move, such as the month.
+    ignore: []
     doubt_warn: 0.005
     doubt_fail: 0.001
     significance: null

@@ -49,7 +49,13 @@ RESPONSES = {
     "tweedie": lambda y: (y - 19).clip(0),
 }
 ESTIMATORS = ["ols"] * 8 + ["gls_ar1", "huber", "mm", "median", "ridge", "lasso", "pcr", "pls"]
-ROWS = [{}, {"time": "t"}, {"time": "t", "group": "g"}, {"segments": ["g"]}, {"holdout": {"share": 0.3}}]
+ROWS = [
+    {},
+    {"time": "t"},
+    {"time": "t", "group": "g"},
+    {"segments": ["g"]},
+    {"holdout": {"share": 0.3}},
+]
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -65,7 +71,9 @@ def test_no_rule_or_remedy_breaks(seed):
     data = pick(SPOILS)(data.assign(y=RESPONSES[family](data.y)))
     model = {"formula": pick(FORMULAS), "family": family, "weights": pick([None, None, "w"])}
     model["estimator"] = pick(ESTIMATORS) if family == "gaussian" else "ols"
-    model["covariance"] = pick(["classical"] * 3 + ["hc3", "hac"]) if model["estimator"] == "ols" else None
+    model["covariance"] = (
+        pick(["classical"] * 3 + ["hc3", "hac"]) if model["estimator"] == "ols" else None
+    )
     try:
         result = auditor.run({"data": pick(ROWS), "model": model}, data=data)
     except auditor.AuditError:

@@ -97,7 +97,9 @@ class Model(Section):
     predictions: Text | None = Field(
         None, description="Audit this column of predictions, on the response's own scale."
     )
-    frozen: Location | None = Field(None, description="A file from `auditor freeze`, never refitted.")
+    frozen: Location | None = Field(
+        None, description="A file from `auditor freeze`, never refitted."
+    )
     origin: SkipJsonSchema[InstanceOf[Origin] | None] = Field(None, exclude=True)  # set by check()
 
     @property

@@ -13,7 +13,7 @@ SHOWN_LEVELS = 8
 def summaries(scene: Scene, store: Store) -> list[ColumnSummary]:
     context = scene.context
     variables, frame = context.model.design.variables, context.sample.frame
-    roles = {name: "response" for name in variables.formula.response.columns}
+    roles = dict.fromkeys(variables.formula.response.columns, "response")
     for role, names in (
         ("predictor", variables.formula.predictors),
         *((key.removeprefix("model."), node.columns) for key, node in variables.modelled),

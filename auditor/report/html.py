@@ -49,7 +49,9 @@ def render(record: Record) -> str:
     own = record.assets.templates
     with easel() as pictures, _blaming(own):
         template = (environment(own) if own else _stock()).get_template("report.html")
-        return template.render(record=record, page=page, report=report, tables=tables, draw=pictures.draw)
+        return template.render(
+            record=record, page=page, report=report, tables=tables, draw=pictures.draw
+        )
 
 
 def warm_up() -> None:

@@ -1,17 +1,13 @@
 """What the templates show, chosen and ordered. No figure is worked out here."""
 
-from bisect import bisect
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import date, timedelta
-from itertools import accumulate
-from typing import NamedTuple
 
 from auditor.charts.shapes import Chart
 from auditor.config.report import Report
 from auditor.lazy import lazy
 from auditor.report.tables import Tables, label
-from auditor.results import Coefficient, ColumnSummary, Finding, Record, Remedy, Status, Trial
+from auditor.results import Finding, Record, Remedy, Status, Trial
 from auditor.text import count, listed
 
 LONG_FACT, LONGEST_FORMULA = 64, 220

@@ -50,7 +50,11 @@ class DataQuality(Rule):
     def judge(self, wild: Top | None, context: Context) -> Finding:
         if context.frozen:
             # The rest concerns the fit, or is left to the rules on inputs and outcomes.
-            leak = self._leak(context) if np.ptp(context.sample.y) or context.model.family.normal else None
+            leak = (
+                self._leak(context)
+                if np.ptp(context.sample.y) or context.model.family.normal
+                else None
+            )
             found = [leak, *self._sentinels(wild, context), self._duplicates(context)]
             return combined(found, "No sign of copied, coded or leaked data.")
         parts = [

@@ -3,8 +3,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import chdtrc, ndtri
 
-from auditor.describe.residuals import normality_charts
 from auditor.arrays import Floats
+from auditor.describe.residuals import normality_charts
 from auditor.engine.hashing import thinned
 from auditor.engine.summaries import Moments
 from auditor.model.fitted import Block, Need
