@@ -101,11 +101,11 @@ def findings_of(
     scanned: Any = None
     if plan or ready:
         scanned = dataset.scan(partial(_summarize, model, plan, ready), "Checking")
-    sums, summaries = scanned or (None, {})
+    sums, summaries = scanned or (None, None)
     if inference and plan and sums:
         context.inference = inference(model, plan, sums)
     for name, rule in ready.items():
-        summary = summaries.get(name, _Summary(None)).value
+        summary = summaries[name].value if summaries else None
         findings[name] = (
             summary if isinstance(summary, _Crash) else _guarded(_judge, rule, summary, context)
         )

@@ -57,7 +57,7 @@ def run(
         assessment = assessed(checked, loaded, rules)
         advice = advise(Lab(assessment, loaded, rules))
         record = record_of(assessment, rules, advice, command)
-        record = concluded(record, imposed, earlier and earlier.record, only_worse)
+        record = concluded(record, imposed, earlier.record if earlier else None, only_worse)
         return Audit(record, freezable(assessment))
 
 

@@ -59,7 +59,7 @@ _UNTOUCHED = frozenset(
 
 
 def withheld(record: Record) -> Record:
-    """It walks the whole Record, so it also covers plug-ins' findings. Twice is the same as once."""
+    """It walks the whole Record, so it covers plug-ins' findings. Twice is the same as once."""
     data = record.config.get("data", {})
     exclusions = data.get("exclude") or []
     ids = {name for finding in record.findings for name in finding.row_ids.values()}

@@ -1,4 +1,4 @@
-"""A logistic fit with its influence measures in statsmodels: statsmodels_logistic.py FILE FORMULA."""
+"""A logistic fit with its influence measures: statsmodels_logistic.py FILE FORMULA."""
 
 import sys
 

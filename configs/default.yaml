@@ -122,8 +122,7 @@ rules:
     doubt_warn: 0.005
     doubt_fail: 0.001
     significance: null
-  # The rows are complete, distinct and real, there are enough of them, and none gives the answer
-  # away.
+  # There are enough complete, distinct and real rows, and no column gives the answer away.
   data_quality:
     # Share of rows dropped. Fewer can hardly bias a fit.
     dropped_warn: 0.05
@@ -203,7 +202,7 @@ rules:
     fail: 10.0
     # Pairs beyond this are named; alone it gives a VIF over 5.
     correlation: 0.9
-  # The errors are as large everywhere as the model says: equal, or as its weights or family imply.
+  # The errors are equally large everywhere, or as large as the weights or family imply.
   homoscedasticity:
     # Widest over narrowest spread. Here 95% intervals cover about 90%.
     warn: 1.5
@@ -264,7 +263,7 @@ rules:
     # The same on a log or logit scale: 10% of a rate or of the odds.
     link_warn: 0.1
     link_fail: 0.2
-  # The model serves every segment: none is predicted too high, too low or much less precisely.
+  # The model serves every segment: none is predicted too high, too low or much worse.
   segments:
     # Bias over the errors' spread. Here 60% of misses fall on one side.
     warn: 0.25
@@ -313,7 +312,7 @@ rules:
     doubt_warn: 0.005
     doubt_fail: 0.001
     significance: null
-  # The errors follow the assumed distribution closely enough for prediction intervals to hold.
+  # The errors follow the assumed distribution well enough for prediction intervals to hold.
   normality:
     # For each interval, the share of rows beyond one end. These are 1.6, 2.5 and 6 times what is
     # promised; slightly heavy tails, as in t(15), stay below them.
@@ -348,7 +347,7 @@ rules:
     min_ks: null
     # The greatest mean squared error of the probabilities.
     max_brier: null
-  # The model predicts rows that it has not seen about as well as those it has, and beats the mean.
+  # The model predicts unseen rows about as well as its own, and beats the mean.
   generalization:
     # Held-out over fitted error. Here 95% intervals cover 88%.
     warn: 1.25

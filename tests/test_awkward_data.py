@@ -1,4 +1,4 @@
-"""On small, coarse or degenerate data, an audit gives findings or a clear refusal, and never breaks."""
+"""On small, coarse or degenerate data, an audit gives findings or a clear refusal."""
 
 import json
 import os

@@ -68,7 +68,7 @@ class Plot:
     def line(
         self, x: ArrayLike, y: ArrayLike, role: Role = "fit", name: str = "", rows: bool = False
     ) -> Self:
-        """Set `rows` if its vertices are single rows, so that `report.rows: false` can hide them."""
+        """Set `rows` if its vertices are single rows, which `report.rows: false` hides."""
         return self.add("line", role, x, y, name=name, rows=rows)
 
     def smooth(self, x: ArrayLike, y: ArrayLike, weights: ArrayLike = 1) -> Self:

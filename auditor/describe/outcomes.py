@@ -32,7 +32,10 @@ def calibration_charts(finding: Finding, context: Context) -> list[Chart]:
     if context.holdout is not None:
         plot.add("points", "held", *_binned(context.holdout)[:2], name=HELD)
     outside = int((np.abs(observed - predicted) > margin).sum())
-    shows = f"{outside} of {count(len(margin), 'group')} of rows {'lies' if outside == 1 else 'lie'} outside it."
+    shows = (
+        f"{outside} of {count(len(margin), 'group')} of rows {'lies' if outside == 1 else 'lie'} "
+        "outside it."
+    )
     good = "Points along the line, inside the band."
     return [plot.chart("Calibration", good, shows + scene.sampling)]
 

@@ -89,10 +89,8 @@ def _coefficients(scene: Scene, ratio: str) -> tuple[list[str], list[Chart]]:
         return [], []
     shown, names = slopes[:MOST_BARS], [design.names[j] for j in slopes]
     estimate, low, high = np.clip(table[shown] / math.log(10), -9, 9).T if ratio else table[shown].T
-    what = (
-        ratio
-        or f"Change in {'the linear predictor' if not context.model.family.linear else scene.title(design.formula.response)}"
-    )
+    moved = scene.title(design.formula.response)
+    what = ratio or f"Change in {moved if context.model.family.linear else 'the linear predictor'}"
     plot = Plot(
         f"{what}, per standard deviation or level",
         x_kind="log" if ratio else "number",

@@ -58,7 +58,7 @@ class Reader:
 
     @lazy
     def subject(self) -> tuple[str, float | None]:
-        """What a coefficient moves ("the odds of ... are"), and the log of its base if it multiplies."""
+        """What a coefficient moves ("the odds of ... are"), and the log of any base it raises."""
         response, family = self.design.formula.response, self.model.family
         name, link = self.scene.name(response), family.link.name
         if link == "identity" and response.op in LOG_OF_BASE:

@@ -43,7 +43,7 @@ def linearity_charts(finding: Finding, context: Context) -> list[Chart]:
 
 
 def _partial_residuals(scene: Scene, directions: list[Direction]) -> list[Chart]:
-    """Component plus residual (Larsen and McCleary, 1972), with working residuals off least squares."""
+    """Component plus residual (Larsen and McCleary, 1972); a GLM uses working residuals."""
     sample, model = scene.context.sample, scene.context.model
     working = (sample.y - sample.fitted) / model.family.link.slope(sample.fitted)
     weights = 1 if sample.root_weights is None else sample.root_weights**2
@@ -129,7 +129,10 @@ def normality_charts(finding: Finding, context: Context) -> list[Chart]:
     grid = np.linspace(min(scores[0], -3), max(scores[-1], 3), 120)
     histogram = Plot(label, "Density").histogram(scores)
     histogram.line(grid, np.exp(-(grid**2) / 2) / np.sqrt(2 * np.pi), name="Normal curve")
-    beyond = f"{percent(float(np.mean(scores < -2)))} lie below -2 and {percent(float(np.mean(scores > 2)))} above 2."
+    beyond = (
+        f"{percent(float(np.mean(scores < -2)))} lie below -2 and "
+        f"{percent(float(np.mean(scores > 2)))} above 2."
+    )
     return [
         qq.chart("Normal QQ plot", "Points along the line, mostly inside the band.", f"{shows}."),
         histogram.chart(

@@ -34,8 +34,8 @@ def autocorrelation_charts(finding: Finding, context: Context) -> list[Chart]:
         acf.chart(
             "Autocorrelation of residuals",
             "About 19 bars in 20 stay inside the band.",
-            f"{outside.sum()} of {count(len(lags), 'bar')} leave{'s' * bool(outside.sum() == 1)} it; "
-            f"the longest is {correlations[largest]:.2f}, at lag {largest + 1}.",
+            f"{outside.sum()} of {count(len(lags), 'bar')} leave{'s' * bool(outside.sum() == 1)} "
+            f"it; the longest is {correlations[largest]:.2f}, at lag {largest + 1}.",
         ),
         series.chart(
             "Residuals over time" if context.clock else "Residuals in the file's order",
@@ -89,7 +89,10 @@ def backtest_charts(finding: Finding, context: Context) -> list[Chart]:
     plot.line(*_by_time(times, np.r_[recent.predicted, held.predicted]), "held", "Predicted", True)
     plot.upright(start, name="Start of the held-out rows")
     bias = float(np.mean(held.predicted - held.observed))
-    shows = f"There, predictions are {number(abs(bias))} too {'high' if bias > 0 else 'low'} on average."
+    shows = (
+        f"There, predictions are {number(abs(bias))} too {'high' if bias > 0 else 'low'} on "
+        "average."
+    )
     if len(np.unique(times)) < len(times):
         shows += " Rows of one time are averaged."
     good = "The lines stay as close over the held-out rows as they were before."

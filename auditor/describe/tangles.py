@@ -30,7 +30,10 @@ def multicollinearity_charts(
         f"{count(over, 'term')} of {len(vifs):,} {'reaches' if over == 1 else 'reach'} {warn:g}."
     )
     if exact := finding.metrics.get("aliased"):
-        shows += f" Not drawn: the terms behind {count(len(exact), 'exact dependency', 'exact dependencies')}."
+        shows += (
+            " Not drawn: the terms behind "
+            f"{count(len(exact), 'exact dependency', 'exact dependencies')}."
+        )
     shows += chosen(min(len(vifs), MOST_BARS), len(vifs), "largest")
     charts = [inflation.chart("Variance inflation", "Every bar is near 1.", shows)] if vifs else []
 

@@ -73,7 +73,7 @@ def lagged_products(reach: int, values: Floats, ticks: Ints | None) -> Floats:
     for distance, lags in neighbours(ticks, len(values), reach):
         later, earlier = values[distance:], values[:-distance]
         if lags is None:
-            total[:, distance] += later @ earlier, len(later)
+            total[:, distance] += np.array([later @ earlier, len(later)])
         else:
             lags = np.minimum(lags, reach + 1)
             total[0] += np.bincount(lags, later * earlier, reach + 2)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.linalg import lapack
 
 from auditor.arrays import Floats, Ints
@@ -149,12 +150,12 @@ class Triangle:
 class Groups:
     """Row counts and column sums for each key."""
 
-    keys: Floats | Ints
+    keys: NDArray[Any]
     counts: Floats
     sums: Floats
 
     @classmethod
-    def of(cls, keys: Floats | Ints, *columns: Floats, counts: Floats | None = None) -> Self:
+    def of(cls, keys: NDArray[Any], *columns: Floats, counts: Floats | None = None) -> Self:
         unique, index = np.unique(keys, return_inverse=True)
         totals = [np.bincount(index, column, len(unique)) for column in (counts, *columns)]
         table = np.array(totals, dtype=float)

@@ -35,8 +35,8 @@ def cross_fitted(sample: Block, folds: Folds, config: ModelConfig) -> Floats:
     fitted = np.empty(len(sample))
     if config.origin and config.origin.refit and Need.REFIT in model.lacks:
         for part in parts:
-            rest = np.delete(sample.rows, part)
-            fitted[part] = config.origin.refit(rest - 1, sample.rows[part] - 1)
+            others = np.delete(sample.rows, part)
+            fitted[part] = config.origin.refit(others - 1, sample.rows[part] - 1)
         return fitted
     if model.drift is not None:
         for part in parts:
@@ -44,7 +44,7 @@ def cross_fitted(sample: Block, folds: Folds, config: ModelConfig) -> Floats:
             fitted[part] = fit(rest, config).score(sample.frame[part]).fitted
         return fitted
     sums = [((q := sample.q[part]).T @ q, q.T @ sample.residuals[part]) for part in parts]
-    gram, pull = (sum(items) for items in zip(*sums, strict=True))
+    gram, pull = (np.sum(items, axis=0) for items in zip(*sums, strict=True))
     ridge = 1e-10 * np.trace(gram) / len(gram) * np.eye(len(gram))
     steps = [np.linalg.solve(gram - own + ridge, pull - own_pull) for own, own_pull in sums]
     moves = sample.cases.x @ (model.geometry.whitener @ np.column_stack(steps))

@@ -100,14 +100,15 @@ class Dataset:
 
 
 def sampled(frame: Frame, share: float) -> Frame:
-    """About `share` of the rows: by a hash of the row number, in runs when there is a time order."""
+    """About `share` of the rows: by a hash of the row number, in runs if ordered by time."""
     if share >= 1:
         return frame
     if COPY in frame.columns:
         keys = frame.rows + (np.asarray(frame.columns[COPY]).astype(np.int64) << 32)
+    elif frame.times is not None and frame.ticks is not None:
+        keys = frame.ticks // RUN_LENGTH
     else:
-        in_runs = frame.times is not None and frame.ticks is not None
-        keys = frame.ticks // RUN_LENGTH if in_runs else frame.rows  # type: ignore[operator]
+        keys = frame.rows
     return frame[np.flatnonzero(uniform(keys) < share)]
 
 

@@ -139,10 +139,10 @@ class Block:
         """Roots of the working weights, with the sign of the link's slope; None when all equal."""
         if self.model.family.linear:
             return None if self.cases.weights is None else np.sqrt(self.cases.weights)
-        return self.model.family.link.slope(self.fitted) * self._precision
+        return self.model.family.link.slope(self.fitted) * self.precision
 
     @lazy
-    def _precision(self) -> Floats:
+    def precision(self) -> Floats:
         weights = 1.0 if self.cases.weights is None else self.cases.weights
         return np.sqrt(weights / self.model.family.variance(self.fitted))
 
@@ -151,7 +151,7 @@ class Block:
         """Pearson residuals: observed less fitted, scaled so that all have the same variance."""
         errors = self.y - self.fitted
         if self.cases.weights is not None or not self.model.family.linear:
-            errors *= self._precision
+            errors *= self.precision
         return self.innovations(errors, self.previous.errors) if self.model.rho else errors
 
     @lazy
@@ -239,7 +239,8 @@ class Block:
         else:
             spread = 1.0 if self.root_weights is None else 1 / self.root_weights
             nodes = zip(*model.smear, strict=True)
-            expected = sum(share * model.scale.undo(fitted + e * spread) for e, share in nodes)
+            terms = (share * model.scale.undo(fitted + e * spread) for e, share in nodes)
+            expected = sum(terms, np.zeros(len(fitted)))
         return expected if self.cases.trials is None else expected * self.cases.trials
 
     @lazy

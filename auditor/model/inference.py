@@ -55,7 +55,8 @@ class Plan:
     def summarize(self, block: Block) -> Sums:
         model, misses = block.model, block.observed - block.predicted
         deviance = likelihood = press = 0.0
-        hc3 = dependence = None
+        hc3 = None
+        dependence: Any = None
         if not model.family.linear:
             deviance = float(block.deviances.sum())
             likelihood = _log_likelihood(block) if model.family.has_likelihood else np.nan
@@ -159,8 +160,8 @@ class Inference:
         kinds = {
             "classical": "Classical standard errors",
             "hc3": "HC3 standard errors, robust to unequal spread",
-            "hac": f"Newey-West standard errors with {self.plan.lags} lags, Bartlett weights and no "
-            "small-sample correction",
+            "hac": f"Newey-West standard errors with {self.plan.lags} lags, Bartlett weights and "
+            "no small-sample correction",
             "cluster": f"Standard errors clustered in {self.clusters:,} groups, corrected by "
             "G/(G-1) × (n-1)/(n-k)",
         }
@@ -219,7 +220,7 @@ class Inference:
         model, geometry = self.model, self.model.geometry
         constant = geometry.spans_constant
         response = geometry.centred[:, -1] if constant else geometry.full[:, -2]
-        unexplained = np.float64(geometry.unexplained) / (response @ response)
+        unexplained: Any = geometry.unexplained / (response @ response)  # may be 0 or NaN
         slopes = geometry.rank - constant
         return {
             "r_squared": 1 - unexplained,

@@ -66,7 +66,7 @@ class Periods:
 
     @staticmethod
     def of(data: Data, clock: Clock | None = None) -> "Periods | None":
-        """Before the data is read there is no clock, and lengths with a unit are taken for dates."""
+        """Before the data is read there is no clock, so a length with a unit implies dates."""
         if not (data.as_of or data.window or data.outcome_delay):
             return None
         lengths = {"data.window": data.window, "data.outcome_delay": data.outcome_delay}

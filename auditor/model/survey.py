@@ -86,7 +86,7 @@ def _count(factors: list[Expression], share: float, selected: Selected) -> _Coun
         present = np.flatnonzero(counts)
         if len(present) > MAX_LEVELS:
             raise too_many_levels(node, len(values.levels), None)
-        levels[node] = {values.levels[code]: int(counts[code]) for code in present}
+        levels[node] = {values.levels[code]: int(counts[code]) for code in present.tolist()}
     extents = {
         name: Extent(float(np.fmin.reduce(values)), float(np.fmax.reduce(values)))
         for name, values in frame.columns.items()

@@ -202,7 +202,10 @@ def _withheld(rules: Mapping[str, Rule], context: Context) -> dict[str, str]:
             "that is not refitted."
         )
     if model.df < LEAST_SPARE_ROWS:
-        few = f"{count(model.n, 'outcome')} cannot show this for {count(model.design.width, 'coefficient')}."
+        few = (
+            f"{count(model.n, 'outcome')} cannot show this for "
+            f"{count(model.design.width, 'coefficient')}."
+        )
         reasons |= {name: few for name, rule in rules.items() if Need.OUTCOMES not in rule.needs}
     return reasons
 

@@ -74,7 +74,7 @@ def _remedies(search: Search, rule: str, trying: bool) -> list[Remedy]:
         outcome = search.lab.known(proposal.change) if trying and proposal.change else None
         change = _complete(search.lab, proposal.change)
         remedy = Remedy(
-            proposal.title, change, proposal.steps, outcome and search.recorded(outcome)
+            proposal.title, change, proposal.steps, search.recorded(outcome) if outcome else None
         )
         if outcome and not outcome.problem:
             rank = (0, len(search.blocking(outcome)), search.price(outcome))

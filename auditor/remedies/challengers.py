@@ -65,7 +65,9 @@ def _criteria(outcome: Outcome, audited: Context, flexible: Outcome) -> Json:
     if not _comparable(outcome, audited):
         return {}
     model, metrics = outcome.context.model, outcome.context.inference.metrics
-    found = {name: metrics[name] for name in ("adj_r_squared", "aic", "bic") if name in metrics}
+    found: Json = {
+        name: metrics[name] for name in ("adj_r_squared", "aic", "bic") if name in metrics
+    }
     if model.family.linear and not flexible.problem and _comparable(flexible, audited):
         # Mallows' Cp takes the noise from the most flexible model.
         noise = flexible.context.model.dispersion

@@ -95,7 +95,7 @@ class Lab:
         apart = sum(
             each.count for each in audited.left_out if each.kind in ("holdout", "period", "lag")
         )
-        lost = sum(each.count for each in audited.left_out) - apart
+        lost: float = sum(each.count for each in audited.left_out) - apart
         if outcome is not self.start:
             lags = sum(each.count for each in outcome.context.survey.left_out if each.kind == "lag")
             lost += max(len(audited.sample) - outcome.context.survey.n - lags, 0) / audited.share
@@ -123,7 +123,7 @@ class Lab:
             return dataset.store if dataset.selection.split else dataset.store_of(frame)
         blame = self.audited.findings.get("influence")
         if blame and blame.status.flagged and not np.isin(blame.rows, frame.rows).all():
-            few = blame.clues.count * self.audited.fit.survey.share < 10
+            few = blame.clues.n * self.audited.fit.survey.share < 10
             wanted = np.setdiff1d(blame.rows if few else [], frame.rows)
             frame = Frame.concat([frame, dataset.gather(lambda f: f[np.isin(f.rows, wanted)])])
             frame = frame[

@@ -21,7 +21,7 @@ class LeaveOut(Proposer):
     rules = ("influence",)
 
     def propose(self, finding: Finding, context: Context) -> Iterator[Proposal]:
-        rows, total = finding.clues.rows, finding.clues.count
+        rows, total = finding.clues.rows, finding.clues.n
         if not len(rows):
             return
         yield Proposal(f"Check {rows_named(finding.rows)} at the source", {}, 0)

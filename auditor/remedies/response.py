@@ -116,5 +116,9 @@ class ChangeFamily(Proposer):
                     include={"link", "alpha", "power"}, exclude_none=True
                 )
                 change = {"family": name} | dict.fromkeys(stale)  # type: ignore[assignment]
-                title = f"Use the {name.replace('_', ' ').replace('poisson', 'Poisson').replace('iP', 'i-P')} family"
+                title = (
+                    "Use the "
+                    f"{name.replace('_', ' ').replace('poisson', 'Poisson').replace('iP', 'i-P')} "
+                    "family"
+                )
                 yield Proposal(title, {"model": change}, cost, repairs=name == "negative_binomial")

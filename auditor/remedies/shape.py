@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from auditor.engine.summaries import Triangle
 from auditor.model.expression import Expression
 from auditor.model.formula import Formula
 from auditor.model.functions import BASES
@@ -32,7 +33,8 @@ class Reshape(Proposer):
                 thorough = len(aimed) == 1 and (place == 0 or cost == SPLINE_COST)
                 yield Proposal(title, with_formula(changed), cost, repairs=thorough)
         if len(aimed) > 1:
-            titles, changed, total = [], formula, 0.0
+            titles: list[str] = []
+            changed, total = formula, 0.0
             for shape in aimed:
                 if options := _options(shape, changed, context):
                     title, changed, cost = options[0]
@@ -105,7 +107,7 @@ def _simple(
     """Each one-line change, with the sum of squares that it gains less a price for its cost."""
     x, text = direction.values, factor.text
     inside = text if factor.op == "column" else f"({text})"
-    price = max(2 * context.model.dispersion, 0.003 * context.residuals @ context.residuals)
+    price = max(2 * context.model.dispersion, 0.003 * float(context.residuals @ context.residuals))
 
     def gain(*columns: np.ndarray) -> float:
         added = added_directions(context.basis, context.as_design(np.array(columns).T))
@@ -169,5 +171,5 @@ def _loss(context: Context, column: int, added: np.ndarray) -> float:
     rest = np.column_stack(
         [sample.weighted_x[:, kept[kept != column]], context.as_design(added[:, None])]
     )
-    r = np.linalg.qr(np.column_stack([rest, sample.weighted_x[:, column], working]), mode="r")
-    return float(r[-2, -1] ** 2) if r.shape[0] == r.shape[1] else np.inf
+    r = Triangle.of(np.column_stack([rest, sample.weighted_x[:, column], working])).r
+    return float(r[-2, -1] ** 2) if len(sample) >= len(r) else np.inf

@@ -87,7 +87,8 @@ def eliminated(limit: float, weakest_first: bool, context: Context) -> Proposal 
     """
     design, kept = context.model.design, set(context.config.remedies.keep)
     tangle = centred_tangle(context, varying_columns(context.model.geometry))
-    formula, steps, dropped = design.formula, [], []
+    formula, steps = design.formula, []
+    dropped: list[str] = []
     while len(dropped) < MOST_DROPPED:
         terms = [t for t in design.terms if t.factors in formula.terms and len(tangle.places(t))]
         vifs = {term: np.exp(np.divide(*tangle.inflation(term))) for term in terms}

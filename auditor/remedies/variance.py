@@ -48,7 +48,8 @@ def weighted(columns: list[str], context: Context) -> Proposal | None:
 
         def promise(key: tuple[str, str], misfit: Floats = misfit, basis: Floats = basis) -> float:
             new = features[key] - basis @ (basis.T @ features[key])
-            return (new @ misfit) ** 2 / (new @ new + 1e-9 * features[key] @ features[key] + 1e-300)
+            size = new @ new + 1e-9 * features[key] @ features[key] + 1e-300
+            return float((new @ misfit) ** 2 / size)
 
         best = max((key for key in features if key not in chosen), key=promise)
         trial, trial_loss = _log_linear(sizes, [features[key] for key in [*chosen, best]])
@@ -67,7 +68,10 @@ def weighted(columns: list[str], context: Context) -> Proposal | None:
         weights = f"{quoted(chosen[0][0])} ** {-2 * slopes[1]:.2g}"
     if given := context.model.design.variables.weights:
         weights = f"({given.text}) * {weights}"
-    title = f"Weight the rows by a variance model in {listed(dict.fromkeys(name for name, _ in chosen))}"
+    title = (
+        "Weight the rows by a variance model in "
+        f"{listed(dict.fromkeys(name for name, _ in chosen))}"
+    )
     steps = [f"The weights are {weights}."]
     return Proposal(
         title, {"model": {"weights": weights}}, 2.5, steps, True, partial(weighted, columns)

@@ -168,9 +168,19 @@ class Easel:
             self.figure.set_size_inches(width, 0.03 + 0.14 * -(-len(named) // columns))
             handles = list(map(marks.swatch, named.values(), pens))
             legend = Legend(
-                self.figure, handles, list(named), loc="center left", ncols=columns, frameon=False,
-                borderpad=0, borderaxespad=0.1, handlelength=1.7, handletextpad=0.4, columnspacing=1.1, labelspacing=0.35,
-            )  # fmt: skip
+                self.figure,
+                handles,
+                list(named),
+                loc="center left",
+                ncols=columns,
+                frameon=False,
+                borderpad=0,
+                borderaxespad=0.1,
+                handlelength=1.7,
+                handletextpad=0.4,
+                columnspacing=1.1,
+                labelspacing=0.35,
+            )
             self.axes.set_visible(False)
             self.legends[key] = self._picture([self.figure.add_artist(legend)])
             self.axes.set_visible(True)

@@ -166,6 +166,14 @@ def _labels(axes: Axes, panel: Panel, layer: Layer) -> Iterator[Artist]:
             taken.append((*places[side := free[0]], up))
         if text:
             yield Annotation(
-                text, (x, y), (4 * side, 0), textcoords="offset points", annotation_clip=False,
-                ha=("center", "left", "right")[side], va="center_baseline", zorder=4, clip_on=False, **style,
-            )  # fmt: skip
+                text,
+                (x, y),
+                (4 * side, 0),
+                textcoords="offset points",
+                annotation_clip=False,
+                ha=("center", "left", "right")[side],
+                va="center_baseline",
+                zorder=4,
+                clip_on=False,
+                **style,
+            )

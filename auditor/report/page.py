@@ -87,7 +87,10 @@ class Page:
             return "Nothing needs changing. Use the model within the ranges of its data."
         advice = cause.advice or "Read the finding's evidence."
         if record.passed:
-            return f"The gate requires no change. To address the finding: {advice[:1].lower()}{advice[1:]}"
+            return (
+                "The gate requires no change. To address the finding: "
+                f"{advice[:1].lower()}{advice[1:]}"
+            )
         in_vain = self.remedies and not any(
             each.trial and each.trial.passed for each in self.remedies
         )
@@ -204,21 +207,27 @@ class Page:
         yield from self.report.limitations
         yield (
             "The audit tests the model against these rows. It cannot tell whether they represent "
-            "future use, whether an unmeasured cause lies behind a coefficient, or whether an effect "
-            "is causal."
+            "future use, whether an unmeasured cause lies behind a coefficient, or whether an "
+            "effect is causal."
         )
         yield (
             "A pass means that no departure was found that the limits forbid. It does not prove "
             "that the assumption holds."
         )
-        yield "Outside the ranges of the data, predictions are extrapolations that nothing here tests."
+        yield (
+            "Outside the ranges of the data, predictions are extrapolations that nothing here "
+            "tests."
+        )
         if sampled := [finding.rule for finding in self.judged if finding.sampled]:
             yield (
                 f"The charts, and part of the evidence for {self.titles(sampled)}, rest on a fixed "
                 f"sample of {data.rows_sampled:,} of the {data.rows_used:,} rows."
             )
         if self.not_run:
-            yield f"{count(len(self.not_run), 'check')} did not run: {listed((each[1] for each in self.not_run), 20)}."
+            yield (
+                f"{count(len(self.not_run), 'check')} did not run: "
+                f"{listed((each[1] for each in self.not_run), 20)}."
+            )
         if not self.report.rows:
             yield "Row numbers, identifiers and single rows' values are withheld from this report."
 

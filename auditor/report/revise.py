@@ -1,4 +1,4 @@
-"""Reviewers write after reading: a stored result with other `report` keys, and the same findings."""
+"""Reviewers write after reading: a stored result with other `report` keys, the same findings."""
 
 from dataclasses import replace
 
@@ -11,7 +11,7 @@ from auditor.results import Record
 
 
 def revised(record: Record, given: Settings) -> Record:
-    """The given keys merge into the stored ones as `extends` does. Files not named stay as stored."""
+    """The given keys merge into the stored ones as `extends` does. Files not named are kept."""
     stored = Settings.load({"report": record.config["report"]}).under(given)
     report, own = stored.config().report, given.config().report
     with given.locating():

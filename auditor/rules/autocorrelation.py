@@ -42,8 +42,8 @@ class Autocorrelation(Weighed):
     method = (
         "Residuals are correlated at every lag up to 24 or a season, in time order and within "
         "groups, never across a gap, allowing for the number of lags. Lag one uses the "
-        "Breusch-Godfrey test, which a lagged response does not fool. The consequences are the size "
-        "of the correlation, and Newey-West over classical standard errors. Durbin-Watson and "
+        "Breusch-Godfrey test, which a lagged response does not fool. The consequences are the "
+        "size of the correlation, and Newey-West over classical standard errors. Durbin-Watson and "
         "Ljung-Box are shown as well. Without data.time, the order of the file is tested."
     )
     advice = (
@@ -176,7 +176,10 @@ class Autocorrelation(Weighed):
             finding.message = f"Errors are not correlated at any lag up to {len(pairs)}."
             hidden = (0.84 - ndtri(self.doubt_fail / 4)) / np.sqrt(pairs.max())
             if hidden > self.fail:
-                finding.message += f" With {pairs.max():,.0f} pairs, a correlation up to {min(hidden, 1):.2f} could have been missed."
+                finding.message += (
+                    f" With {pairs.max():,.0f} pairs, a correlation up to {min(hidden, 1):.2f} "
+                    "could have been missed."
+                )
         if context.clock is None:
             finding.message += (
                 " This is the order of the file; set data.time to test the true order."

@@ -17,6 +17,8 @@ T = TypeVar("T")
 Share = Annotated[float, Field(ge=0, le=1)]
 Size = Annotated[float, Field(ge=0)]
 
+_WEAK = "that is weak evidence among the many tests of an audit"
+
 
 def option(default: T, reason: str) -> T:
     """An option with the reason for its default, which `auditor rules` and the docs show."""
@@ -95,6 +97,8 @@ class Weighed(Rule):
                 f"{self.significance:g} level ({p_value(p)}). {weighed}{finding.message}"
             )
         elif p < 0.05 and finding.status is not Status.FAIL:
+            if why == _WEAK and p < self.doubt_fail:
+                why = "this rule's own test, which is harder to fool, does not confirm it"
             finding.message += f" The {test} test rejects ({p_value(p)}), but {why}."
         return finding
 
@@ -102,7 +106,7 @@ class Weighed(Rule):
         """Why a rejection at 5% did not fail the model."""
         if p < self.doubt_fail:
             return "the departure is too small to fail the model"
-        return "that is weak evidence among the many tests of an audit"
+        return _WEAK
 
 
 def graded(size: float, warn: float, fail: float) -> Status:

@@ -24,8 +24,8 @@ class Calibration(Weighed):
         "Rows are cut into tenths of the predicted probability, and observed and expected events "
         "are compared (Hosmer-Lemeshow). The evidence pools tenths that expect few events. The "
         "consequence is the typical gap between observed and predicted rates beyond chance, as a "
-        "share of the rarer outcome's rate. The calibration intercept and slope come from a logistic "
-        "regression on the predicted log odds, using data.holdout when given."
+        "share of the rarer outcome's rate. The calibration intercept and slope come from a "
+        "logistic regression on the predicted log odds, using data.holdout when given."
     )
     advice = "Add the missing curve or interaction, change the link, or recalibrate."
     needs = (Need.PROBABILITIES,)
@@ -52,8 +52,8 @@ class Calibration(Weighed):
         lemeshow = float(np.sum((observed - expected) ** 2 / (expected * (1 - expected / n))))
         lemeshow_p = float(chdtrc(len(n) - fitted_here, lemeshow))
         pool = _pooled(variance)
-        rows, gaps, noise = (np.bincount(pool, each) for each in (n, observed - expected, variance))
-        noise *= luck(context)
+        rows, gaps = np.bincount(pool, n), np.bincount(pool, observed - expected)
+        noise = np.bincount(pool, variance) * luck(context)
         # A model with few distinct rates leaves more degrees of freedom than two less.
         p = float(chdtrc(max(len(rows) - fitted_here / 2, 1), np.sum(gaps**2 / noise)))
         rate = min(expected.sum(), (n - expected).sum()) / n.sum()
@@ -86,7 +86,10 @@ class Calibration(Weighed):
                 f"{percent(expected[j] / n[j])}, the event occurs in {percent(observed[j] / n[j])}."
             )
         elif (hidden := np.sqrt(25 * variance.sum()) / n.sum() / rate) > self.fail:
-            message += f" With so few events, a gap of {percent(min(hidden, 1))} of the rate could have been missed."
+            message += (
+                f" With so few events, a gap of {percent(min(hidden, 1))} of the rate could have "
+                "been missed."
+            )
         finding = Finding(status, message, metrics, figures=figures)
         return self.with_textbook(finding, "Hosmer-Lemeshow", lemeshow_p, self.why_not(p))
 

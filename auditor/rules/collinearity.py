@@ -43,7 +43,7 @@ class Tangle:
         at = self.places(*terms)
         if len(at) == 1:
             return float(np.log(self.inverse[at[0]] @ self.inverse[at[0]])), 1
-        sides = (np.linalg.qr(side, mode="r") for side in (self.r[:, at], self.inverse[at].T))
+        sides = (Triangle.of(side).r for side in (self.r[:, at], self.inverse[at].T))
         return float(2 * sum(np.log(np.abs(side.diagonal())).sum() for side in sides)), len(at)
 
     def weakest(self) -> tuple[float, dict[str, float]]:
@@ -107,7 +107,7 @@ def centred_tangle(context: Context, columns: Ints) -> Tangle:
     encoded = {}
     for factor in powers:
         about = {name: (v := np.asarray(frame.columns[name])) - v.mean() for name in factor.columns}
-        encoded[factor] = [numbers(factor, replace(frame, columns=about))]  # type: ignore[arg-type]
+        encoded[factor] = [numbers(factor, replace(frame, columns=about))]
     for factor in crossed:
         encoded[factor] = [
             c - c.mean() for c in encoded.get(factor) or design.encode(factor, frame)

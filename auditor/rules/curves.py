@@ -102,7 +102,8 @@ def _curves(context: Context, residuals: Floats) -> Iterator[Candidate]:
     def promise(direction: Direction) -> float:
         sums, counts = np.bincount(direction.bins, pull), np.bincount(direction.bins)
         square = direction.z**2 - 1
-        return max(sums @ (sums / np.maximum(counts, 1)), (square @ pull) ** 2 / (square @ square))
+        binned = float(sums @ (sums / np.maximum(counts, 1)))
+        return max(binned, float((square @ pull) ** 2 / (square @ square)))
 
     shortlist = sorted(bendable, key=promise, reverse=True)[:SHORTLIST]
     rivals = dict.fromkeys(shortlist, 6 * len(bendable))

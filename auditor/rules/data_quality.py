@@ -14,7 +14,7 @@ from auditor.text import count, listed, percent
 
 
 class DataQuality(Rule):
-    """The rows are complete, distinct and real, there are enough of them, and none gives the answer away."""
+    """There are enough complete, distinct and real rows, and no column gives the answer away."""
 
     title = "Data quality"
     matters = (
@@ -23,9 +23,9 @@ class DataQuality(Rule):
     )
     method = (
         "It counts rows dropped for missing values, rows per coefficient and rows per level. Rows "
-        "are duplicates only beyond what coarse columns explain. A sentinel is a repeated value far "
-        "outside all others, or a spike that the worst misses share; a run of nines fails. An exact "
-        "fit, or the response among the predictors, fails as a leak."
+        "are duplicates only beyond what coarse columns explain. A sentinel is a repeated value "
+        "far outside all others, or a spike that the worst misses share; a run of nines fails. An "
+        "exact fit, or the response among the predictors, fails as a leak."
     )
     advice = (
         "Correct the source. Declare codes under data.read.missing, combine rare levels, and drop "
@@ -84,7 +84,8 @@ class DataQuality(Rule):
         found = Duplicates.of(context)
         message = (
             f"{percent(found.share)} of rows repeat another row in every column used, so standard "
-            f"errors are about {percent(1 - (1 - found.share) ** 0.5)} too small if they are copies."
+            f"errors are about {percent(1 - (1 - found.share) ** 0.5)} too small if they are "
+            "copies."
         )
         limit = limits(percent(self.duplicates_warn), percent(self.duplicates_fail))
         return Finding(
@@ -104,9 +105,10 @@ class DataQuality(Rule):
                 Status.FAIL
                 if each.outside and re.fullmatch(r"-?99+(\.9+)?", f"{each.value:.12g}")
                 else Status.WARN,
-                f"{each.column} is {each.value:.10g} in {'about ' * context.sampled}{count(each.count, 'row')} that "
-                f"{'lie far from all others' if each.outside else 'the model misses badly'}, which looks "
-                "like a code for 'missing'. If so, list it under data.read.missing.",
+                f"{each.column} is {each.value:.10g} in "
+                f"{'about ' * context.sampled}{count(each.n, 'row')} that "
+                f"{'lie far from all others' if each.outside else 'the model misses badly'}, which "
+                "looks like a code for 'missing'. If so, list it under data.read.missing.",
                 {"sentinels": {item.column: item.value for item in found}},
                 each.rows[:5].tolist(),
                 [Figure(f"Suspected sentinel in {each.column}", f"{each.value:.10g}")],

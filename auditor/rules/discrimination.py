@@ -19,9 +19,9 @@ class Discrimination(Rule):
         "A calibrated model that gives everyone the same probability is no use for a decision."
     )
     method = (
-        "AUC, Gini, the Kolmogorov-Smirnov distance and the Brier score, on data.holdout when given "
-        "and otherwise on all fitted rows (beyond the sample's size, ranked in 2,000 steps). What is "
-        "enough depends on the use, so only the limits that the config sets can fail."
+        "AUC, Gini, the Kolmogorov-Smirnov distance and the Brier score, on data.holdout when "
+        "given and otherwise on all fitted rows (beyond the sample's size, ranked in 2,000 steps). "
+        "What is enough depends on the use, so only the limits that the config sets can fail."
     )
     advice = "Look for stronger predictors, or add the curves and interactions that are missing."
     needs = (Need.PROBABILITIES,)

@@ -20,8 +20,9 @@ class ExcessZeros(Weighed):
         "rates down, and the model understates the chance of none."
     )
     method = (
-        "The number of zeros is compared with the sum of each row's chance of zero, by a score test "
-        "that allows for the fitted coefficients. The consequence is the excess as a share of all rows."
+        "The number of zeros is compared with the sum of each row's chance of zero, by a score "
+        "test that allows for the fitted coefficients. The consequence is the excess as a share of "
+        "all rows."
     )
     advice = (
         "Use the negative binomial family, or model whether there is any count apart from its size."

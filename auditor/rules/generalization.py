@@ -13,18 +13,19 @@ from auditor.text import count, number, percent
 
 
 class Generalization(Weighed):
-    """The model predicts rows that it has not seen about as well as those it has, and beats the mean."""
+    """The model predicts unseen rows about as well as its own, and beats the mean."""
 
     title = "Held-out error"
     matters = (
-        "A model with too many terms, or one fitted to a period that has passed, looks better on its "
-        "own data than it will in use."
+        "A model with too many terms, or one fitted to a period that has passed, looks better on "
+        "its own data than it will in use."
     )
     method = (
-        "It uses data.holdout when given, and otherwise five folds: spans of time, whole groups, or "
-        "random rows. The held-out RMSE, on the response's own scale, is set against the fitted error "
-        "(corrected for degrees of freedom, with an F test as evidence) and against predicting the "
-        "mean of the other rows. Optional limits on RMSE, MAE, R² and cost are applied as they stand."
+        "It uses data.holdout when given, and otherwise five folds: spans of time, whole groups, "
+        "or random rows. The held-out RMSE, on the response's own scale, is set against the fitted "
+        "error (corrected for degrees of freedom, with an F test as evidence) and against "
+        "predicting the mean of the other rows. Optional limits on RMSE, MAE, R² and cost are "
+        "applied as they stand."
     )
     advice = "Drop or shrink weak terms, look for better predictors, or refit on recent data."
     needs = (Need.RESIDUALS,)

@@ -25,20 +25,20 @@ _TITLES = {
 
 
 class Homoscedasticity(Weighed):
-    """The errors are as large everywhere as the model says: equal, or as its weights or family imply."""
+    """The errors are equally large everywhere, or as large as the weights or family imply."""
 
     title = "Constant variance"
     matters = (
-        "With unequal spread the standard errors are wrong, and prediction intervals are too narrow "
-        "in one place and too wide in another."
+        "With unequal spread the standard errors are wrong, and prediction intervals are too "
+        "narrow in one place and too wide in another."
     )
     method = (
-        "The size of the residuals is compared across fifths of each predictor, of the fitted values "
-        "and of time, and across the levels of each factor (Brown-Forsythe, with trend and bow-tie "
-        "contrasts, allowing for their number). The consequences are the widest spread over the "
-        "narrowest, and HC3 over classical standard errors. Generalized models use quantile "
-        "residuals, and families with a fixed dispersion are also checked by Pearson's. The textbook "
-        "figure is Koenker's (1981) studentized Breusch-Pagan test."
+        "The size of the residuals is compared across fifths of each predictor, of the fitted "
+        "values and of time, and across the levels of each factor (Brown-Forsythe, with trend and "
+        "bow-tie contrasts, allowing for their number). The consequences are the widest spread "
+        "over the narrowest, and HC3 over classical standard errors. Generalized models use "
+        "quantile residuals, and families with a fixed dispersion are also checked by Pearson's. "
+        "The textbook figure is Koenker's (1981) studentized Breusch-Pagan test."
     )
     advice = (
         "Transform the response, model the variance with weights or another family, or use HC3 "
@@ -138,7 +138,10 @@ class Homoscedasticity(Weighed):
             # The ratio that a trend test would catch four times in five.
             z = 0.84 - ndtri(self.doubt_fail / 6 / len(found))
             if (hidden := np.exp(2.4 * z / np.sqrt(len(context.sample)))) > self.fail:
-                message += f" With {len(context.sample):,} rows, a {hidden:.1f}-fold change could have been missed."
+                message += (
+                    f" With {len(context.sample):,} rows, a {hidden:.1f}-fold change could have "
+                    "been missed."
+                )
         columns = (
             [widest.name]
             if status.flagged and (widest.factor or (widest.direction and widest.direction.factor))

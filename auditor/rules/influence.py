@@ -8,7 +8,7 @@ from auditor.describe.rows import influence_charts
 from auditor.engine.summaries import Top
 from auditor.model.estimators.screen import Screen, screen
 from auditor.model.fitted import LEVERAGE_ONE, Block, Need
-from auditor.results import Figure, Finding, Status
+from auditor.results import Figure, Finding, Json, Status
 from auditor.rules.base import Share, Size, Weighed, limits, option
 from auditor.rules.context import Context
 from auditor.rules.suspects import Suspects, Without, strays, tiers
@@ -18,7 +18,7 @@ NAMED_ROWS = 10
 
 
 class Extremes(NamedTuple):
-    """Each Top carries the `leverage`, `standardized` residual, `cooks` and `fitted` of its rows."""
+    """Each Top carries the `leverage`, `standardized`, `cooks` and `fitted` of its rows."""
 
     cooks: Top
     leverage: Top
@@ -34,13 +34,13 @@ class Blame(NamedTuple):
     screen: Screen
     least: float  # the distance from which a stray is blamed
     rows: Ints  # up to a few thousand of those blamed
-    count: int
+    n: int
 
     def among(self, block: Block) -> Mask:
         """Which of these rows are blamed."""
         at, distances = strays(self.screen, block)
         blamed = np.isin(block.rows, self.rows)
-        blamed[at[distances > self.least]] |= self.count > len(self.rows)
+        blamed[at[distances > self.least]] |= self.n > len(self.rows)
         return blamed
 
 
@@ -49,16 +49,17 @@ class Influence(Weighed):
 
     title = "Influential rows"
     matters = (
-        "One mistyped value, or a few rows that do not belong, can set a slope or reverse its sign. "
-        "Such rows draw the fit towards them, so they hide each other from one-row measures."
+        "One mistyped value, or a few rows that do not belong, can set a slope or reverse its "
+        "sign. Such rows draw the fit towards them, so they hide each other from one-row measures."
     )
     method = (
         "A high-breakdown fit (concentration steps on at most a few thousand rows) finds the model "
-        "that the bulk supports, and every row is measured against it. The evidence is the furthest "
-        "row's Bonferroni p-value. The consequence is how far coefficients and predictions move "
-        "without the rows that stray, in closed form; for a generalized model that is one step. A row "
-        "of leverage near one is flagged whatever its residual. Cook's distance over 1 and over 4/n "
-        "is shown, but the latter flags rows in nearly all good data and decides nothing."
+        "that the bulk supports, and every row is measured against it. The evidence is the "
+        "furthest row's Bonferroni p-value. The consequence is how far coefficients and "
+        "predictions move without the rows that stray, in closed form; for a generalized model "
+        "that is one step. A row of leverage near one is flagged whatever its residual. Cook's "
+        "distance over 1 and over 4/n is shown, but the latter flags rows in nearly all good data "
+        "and decides nothing."
     )
     advice = (
         "Check the named rows at the source. Correct them, exclude them with a reason, or use MM "
@@ -166,7 +167,7 @@ class Influence(Weighed):
             shrunk = chdtr(3, chdtri(1, borderline)) / (1 - borderline)
             if 2 * model.n * stdtr(self.plan.df, -distance * shrunk**0.5) >= self.doubt_fail:
                 status = Status.WARN
-        metrics = {
+        metrics: Json = {
             "stray_rows": suspects.n,
             "stray_p": p,
             "prediction_move": size,
@@ -206,7 +207,10 @@ class Influence(Weighed):
         metrics["without"] = {names[j]: without.estimates[j] for j in order[:20]}
         who = rows_named(rows, 6, suspects.n if suspects.n > len(rows) else None)
         verb = "pulls" if suspects.n == 1 else "together pull"
-        message = f"{who.capitalize()} {verb} the fit. Without {'it' if suspects.n == 1 else 'them'}, {listed(changes)}."
+        message = (
+            f"{who.capitalize()} {verb} the fit. Without {'it' if suspects.n == 1 else 'them'}, "
+            f"{listed(changes)}."
+        )
         columns = list(
             dict.fromkeys(
                 model.design.term_of(j) for j in slopes if j or not model.design.formula.intercept
@@ -227,11 +231,11 @@ class Influence(Weighed):
         figures = [Figure("Largest leverage", f"{top.values[0]:.3f}", f"warn at {self.leverage:g}")]
         if not extremes.lone:
             message = (
-                f"{rows_named(rows).capitalize()} lies so far from the others that the fit must pass "
-                f"through it (leverage {top.values[0]:.2f}), and no other row can confirm it."
+                f"{rows_named(rows).capitalize()} lies so far from the others that the fit must "
+                f"pass through it (leverage {top.values[0]:.2f}), and no other row can confirm it."
             )
             return Finding(Status.WARN, message, rows=rows, figures=figures)
-        rows, columns = zip(*sorted(extremes.lone), strict=True)  # type: ignore[assignment]
+        rows, columns = zip(*sorted(extremes.lone), strict=True)
         # A level with one row only fits that row; a slope from one row is applied to every row.
         by_level = {t.name for t in design.terms if any(f in design.levels for f in t.factors)}
         by_level |= {
@@ -241,9 +245,9 @@ class Influence(Weighed):
         }
         slope = any(design.term_of(j) not in by_level | {"Intercept"} for j in columns)
         message = (
-            f"{rows_named(rows).capitalize()} alone determine{'s' * (len(rows) == 1)} the coefficient of "
-            f"{listed(dict.fromkeys(design.names[j] for j in columns))} (leverage 1), so nothing can "
-            "check it and Cook's distance is undefined there."
+            f"{rows_named(rows).capitalize()} alone determine{'s' * (len(rows) == 1)} the "
+            f"coefficient of {listed(dict.fromkeys(design.names[j] for j in columns))} (leverage "
+            "1), so nothing can check it and Cook's distance is undefined there."
         )
         status = Status.FAIL if slope else Status.WARN
         return Finding(status, message, rows=list(rows[:NAMED_ROWS]), figures=figures)

@@ -80,7 +80,7 @@ class Linearity(Weighed):
             reason = reason if bendable else "The model already fits one mean per group."
             return Finding(Status.SKIP, reason, metrics)
         missed, p = sum(shape.squares for shape in shapes), min(shape.p for shape in shapes)
-        share = missed / (context.residuals @ context.residuals)
+        share = float(missed / (context.residuals @ context.residuals))
         status = self.weigh(p, share, self.warn, self.fail)
         metrics |= {"missed_share": share, "missed_p": p}
         figures = [
@@ -104,6 +104,11 @@ class Linearity(Weighed):
             what = "odds" if link == "logit" else "predictions"
             consequence = f"a typical error of {percent(np.expm1(bias))} in the {what}"
         message = self._message(status, shapes, consequence, p, context)
+        if p >= self.doubt_warn > reset_p and share >= self.fail:
+            message = (
+                f"There may be {shapes[0]}, worth {consequence}, but it rests on too few rows to "
+                "be sure."
+            )
         columns = list(dict.fromkeys(n for s in shapes if s.factors for n in s.names))
         finding = Finding(status, message, metrics, figures=figures, clues=shapes)
         finding.columns = columns if status.flagged else []

@@ -154,7 +154,8 @@ def _exact(geometry: Geometry) -> tuple[list[str], list[str]]:
         return [], []
     design, found = geometry.design, dependencies(geometry)
     sentences = [
-        f"{design.names[column]} is an exact combination of {listed(design.names[j] for j in parts)}."
+        f"{design.names[column]} is an exact combination of "
+        f"{listed(design.names[j] for j in parts)}."
         if parts
         else f"{design.names[column]} is constant."
         for column, parts in found

@@ -29,12 +29,12 @@ class Miss(NamedTuple):
 
 
 class Normality(Weighed):
-    """The errors follow the assumed distribution closely enough for prediction intervals to hold."""
+    """The errors follow the assumed distribution well enough for prediction intervals to hold."""
 
     title = "Normality"
     matters = (
-        "Skewed or heavy-tailed errors make prediction intervals miss more often than they promise. "
-        "Coefficients and their intervals hardly suffer, except in very small samples."
+        "Skewed or heavy-tailed errors make prediction intervals miss more often than they "
+        "promise. Coefficients and their intervals hardly suffer, except in very small samples."
     )
     method = (
         "The evidence is the Shapiro-Wilk test (Royston, 1995) on at most 5,000 residuals, or "
@@ -111,7 +111,8 @@ class Normality(Weighed):
                 shape = f"are skewed to the {'right' if moments.skew > 0 else 'left'}"
             message = (
                 f"The errors {shape}: {miss.share:.1%} of rows fall {miss.side} the "
-                f"{100 * miss.level:g}% prediction interval, where {100 * miss.promised:.2g}% should."
+                f"{100 * miss.level:g}% prediction interval, where {100 * miss.promised:.2g}% "
+                "should."
             )
             if status is Status.FAIL and context.purpose == "inference":
                 status, why = Status.WARN, "a model used only for inference does not rest on it"

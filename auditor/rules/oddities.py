@@ -20,7 +20,7 @@ class Sentinel(NamedTuple):
     column: str
     value: float
     rows: Ints
-    count: int
+    n: int
     outside: bool  # far beyond all other values
 
 

@@ -114,9 +114,8 @@ def explanation(name: str, kind: type[Rule]) -> dict[str, str]:
 
 def options_of(kind: type[Rule]) -> list[tuple[str, Any, str]]:
     """Each option's name, default and reason, the rule's own first."""
-    fields = sorted(
-        dataclasses.fields(kind), key=lambda f: f.name not in vars(kind).get("__annotations__", ())
-    )  # type: ignore[arg-type]
+    own = inspect.get_annotations(kind)
+    fields = sorted(dataclasses.fields(kind), key=lambda f: f.name not in own)  # type: ignore[arg-type]
     return [
         (
             f.name,

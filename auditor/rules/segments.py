@@ -28,7 +28,7 @@ def _require_few_levels(found: dict[str, Groups]) -> None:
 
 
 class Segments(Weighed):
-    """The model serves every segment: none is predicted too high, too low or much less precisely."""
+    """The model serves every segment: none is predicted too high, too low or much worse."""
 
     title = "Segments"
     matters = (
@@ -37,8 +37,8 @@ class Segments(Weighed):
     method = (
         "For each level of each column in data.segments, the mean residual is tested against zero "
         "and its spread against that of the other rows, allowing for the number of levels. The "
-        "consequences are the bias as a share of the errors' spread (for rates and odds, on the scale "
-        "of the link if that is larger), and the ratio of spreads."
+        "consequences are the bias as a share of the errors' spread (for rates and odds, on the "
+        "scale of the link if that is larger), and the ratio of spreads."
     )
     advice = "Add the column to the formula, or give the segment a model of its own."
     needs = (Need.RESIDUALS, Need.SEGMENTS)
@@ -125,11 +125,13 @@ class Segments(Weighed):
             if biased[j].flagged:
                 side = "low" if misses[j] > 0 else "high"
                 sentences.append(
-                    f"For {name} = {names[j]} predictions are too {side} by {number(abs(misses[j]) / n[j])} on average."
+                    f"For {name} = {names[j]} predictions are too {side} by "
+                    f"{number(abs(misses[j]) / n[j])} on average."
                 )
             if noisy[j].flagged:
                 sentences.append(
-                    f"For {name} = {names[j]} errors are {ratio[j]:.1f} times as large as elsewhere."
+                    f"For {name} = {names[j]} errors are {ratio[j]:.1f} times as large as "
+                    "elsewhere."
                 )
         first = order[0]
         figures = [

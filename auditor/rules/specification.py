@@ -28,9 +28,9 @@ class Specification(Rule):
     )
     method = (
         "It reads the formula for interactions and powers whose lower terms are absent, and the "
-        "response of a Gaussian model for two values, a few whole scores or small counts. An expected "
-        "sign or range fails when the whole 95% interval lies outside it, and warns when only the "
-        "estimate does."
+        "response of a Gaussian model for two values, a few whole scores or small counts. An "
+        "expected sign or range fails when the whole 95% interval lies outside it, and warns when "
+        "only the estimate does."
     )
     advice = "Add the main effects, or choose the binomial or a count family."
     uses_sample = True
@@ -73,9 +73,9 @@ class Specification(Rule):
         ):
             kind = "scores"
             message = (
-                f"{name} takes only {len(values)} whole values, from {values[0]:g} to {values[-1]:g}. A "
-                "linear model treats these ordered scores as evenly spaced amounts, and its prediction "
-                "intervals are rough."
+                f"{name} takes only {len(values)} whole values, from {values[0]:g} to "
+                f"{values[-1]:g}. A linear model treats these ordered scores as evenly spaced "
+                "amounts, and its prediction intervals are rough."
             )
         figures = [Figure("Kind of response", kind or "continuous", "continuous")]
         if kind is None:

@@ -67,8 +67,8 @@ def _compared(
     if k < 2 or n < k + 3:
         return None
     counts, sums = counts[present], np.bincount(bins, tested)[present]
-    between = sums @ (sums / counts)
-    variance = max(tested @ tested - between, 1e-12 * between, 1e-300) / (n - k)
+    between = float(sums @ (sums / counts))
+    variance = max(float(tested @ tested) - between, 1e-12 * between, 1e-300) / (n - k)
     ps = [fdtrc(k - 1, n - k, between / (k - 1) / variance)]
     if ordered and k > 2:
         # A funnel and a bow tie are far commoner than other shapes, and get their own tests.

@@ -1,3 +1,5 @@
+from typing import Any
+
 import numpy as np
 from scipy.special import fdtrc, kolmogorov
 
@@ -5,7 +7,7 @@ from auditor.arrays import Floats, Ints
 from auditor.describe.serial import stability_charts
 from auditor.engine.serial import lagged_products
 from auditor.model.fitted import Need
-from auditor.results import Figure, Finding, Status
+from auditor.results import Figure, Finding, Json, Status
 from auditor.rules.base import Share, Weighed, limits, option
 from auditor.rules.context import Context
 from auditor.text import listed, p_value, percent
@@ -21,9 +23,9 @@ class Stability(Weighed):
     matters = "After a break, the fit is an average of two regimes, and describes neither."
     method = (
         "Chow tests at 17 dates across the middle 80% of the period, of the level alone and of all "
-        "coefficients, allowing for their number and for serial correlation and unequal spread. The "
-        "consequence is the share of residual variance that the best break explains. The textbook "
-        "figure is the OLS-CUSUM test of Ploberger and Krämer (1992)."
+        "coefficients, allowing for their number and for serial correlation and unequal spread. "
+        "The consequence is the share of residual variance that the best break explains. The "
+        "textbook figure is the OLS-CUSUM test of Ploberger and Krämer (1992)."
     )
     advice = "Find what changed at that date; add a term for it, or fit to the later rows."
     needs = (Need.RESIDUALS, Need.TIME)
@@ -54,7 +56,7 @@ class Stability(Weighed):
         )
         path = np.cumsum(errors - errors.mean()) / np.sqrt(total * n / (n - context.basis.shape[1]))
         cusum, date = float(np.abs(path).max()), context.clock.label(times[cut])
-        metrics = {
+        metrics: Json = {
             "break_share": share,
             "break_p": p,
             "break_time": date,
@@ -75,9 +77,15 @@ class Stability(Weighed):
         if status.flagged:
             columns = _moved_terms(context, order[cut:]) if k > 1 else []
             what = f"The effect of {listed(columns)}" if columns else "The level"
-            message = f"{what} changes around {date}, which explains {percent(share)} of the unexplained variance."
+            message = (
+                f"{what} changes around {date}, which explains {percent(share)} of the unexplained "
+                "variance."
+            )
         elif n < 250:
-            message += f" With {n} rows, a break worth {percent(25 / (25 + n))} of the unexplained variance could have been missed."
+            message += (
+                f" With {n} rows, a break worth {percent(25 / (25 + n))} of the unexplained "
+                "variance could have been missed."
+            )
         finding = Finding(
             status,
             message,
@@ -96,7 +104,7 @@ def _best_break(context: Context, order: Ints, cuts: Ints) -> tuple[int, Floats,
     weights = context.sample.root_weights
     constant = np.ones(n) if weights is None else weights[order]
     total, gram, pull, start = errors @ errors, np.zeros((rank, rank)), np.zeros(rank), 0
-    found = []
+    found: list[tuple[Any, int, int, Any, Floats]] = []
     for cut in cuts:
         gram, pull = gram + q[start:cut].T @ q[start:cut], pull + errors[start:cut] @ q[start:cut]
         start, seen = cut, constant[:cut] @ q[:cut]

@@ -20,10 +20,10 @@ class Stationarity(Rule):
     )
     method = (
         "A series wanders when it is highly persistent, KPSS rejects a stable level at 1% and the "
-        "augmented Dickey-Fuller test does not reject a unit root at 5%; failing to reject alone is "
-        "no evidence. When the response and a predictor wander, the Engle-Granger test of the "
-        "residuals looks for cointegration, with MacKinnon's p-values. Persistent residuals without "
-        "it fail. Lags stay within groups and never cross a gap."
+        "augmented Dickey-Fuller test does not reject a unit root at 5%; failing to reject alone "
+        "is no evidence. When the response and a predictor wander, the Engle-Granger test of the "
+        "residuals looks for cointegration, with MacKinnon's p-values. Persistent residuals "
+        "without it fail. Lags stay within groups and never cross a gap."
     )
     advice = "Model the changes with diff(), or add lags of the response and the predictors."
     needs = (Need.RESIDUALS, Need.TIME)

@@ -4,6 +4,7 @@ import numpy as np
 
 from auditor.arrays import Floats, Ints
 from auditor.engine.serial import lagged_products, predecessors
+from auditor.engine.summaries import Triangle
 
 # Asymptotic points for a series with a constant: Fuller (1976), Kwiatkowski et al. (1992).
 ADF_5_PERCENT = -2.86
@@ -21,7 +22,7 @@ def dickey_fuller(values: Floats, ticks: Ints | None, lags: int, constant: bool 
     df = len(table) - table.shape[1] + 1
     if df < 3:
         return np.nan
-    r = np.linalg.qr(table, mode="r")
+    r = Triangle.of(table).r
     return float(r[-2, -1] * np.sign(r[-2, -2]) / max(abs(r[-1, -1]), 1e-12) * df**0.5)
 
 

@@ -38,7 +38,8 @@ def test_extends_merges_unsets_appends_and_resolves_paths(tmp_path):
         "data: {path: d.csv, time: t, segments: [a], exclude: [{rows: [1], reason: no}]}"
     )
     (tmp_path / "own.yaml").write_text(
-        "extends: base/p.yaml\ndata: {time: null, segments: [b], exclude: [{rows: [2], reason: 2.10}]}"
+        "extends: base/p.yaml\n"
+        "data: {time: null, segments: [b], exclude: [{rows: [2], reason: 2.10}]}"
     )
     config = Settings.load(tmp_path / "own.yaml").assigned("gate.fail_on=warn").config()
     assert (config.data.path, config.data.time) == (str(tmp_path / "base/d.csv"), None)

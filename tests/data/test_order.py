@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from auditor.data import GROUP_STRIDE, Held
+from auditor.data import GROUP_STRIDE, Held, order, pieces
 from auditor.errors import AuditError
 
 

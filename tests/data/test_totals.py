@@ -2,6 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from auditor.errors import DataError
+
 BODY = "name,x,y\na,1,10\nb,2,30\nc,4,20\n"
 
 

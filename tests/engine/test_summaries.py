@@ -1,3 +1,4 @@
+import itertools
 from functools import partial, reduce
 
 import numpy as np
@@ -16,7 +17,7 @@ def rng(request):
 
 def in_pieces(rng, n, summarize):
     cuts = np.unique(np.r_[0, rng.integers(1, n, 25), n])
-    return reduce(merge, (summarize(slice(a, b)) for a, b in zip(cuts, cuts[1:], strict=False)))
+    return reduce(merge, (summarize(slice(a, b)) for a, b in itertools.pairwise(cuts)))
 
 
 def test_moments_far_from_zero(rng):

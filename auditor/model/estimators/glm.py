@@ -14,7 +14,7 @@ from auditor.errors import DataError
 from auditor.model.estimators.least_squares import estimable, factorize
 from auditor.model.estimators.rows import Rows
 from auditor.model.families import NegativeBinomial
-from auditor.model.fitted import Block, Model
+from auditor.model.fitted import Block, Model, Need
 from auditor.model.geometry import Geometry, triangle
 from auditor.text import rows_named
 
@@ -54,7 +54,10 @@ def fit(start: Model, rows: Rows, config: ModelConfig) -> Model:
         event = f"one success of {response}" if trials else f"{response} = {rows.design.event or 1}"
         notes.append(f"The event that the model predicts is {event}.")
     method = f"{family.title} regression with a {family.link.name} link"
-    return replace(model, method=method, settings=settings, notes=tuple(notes))
+    sample = model.score(rows.sample)
+    rounding = 1e-11 * np.abs(sample.y * sample.precision).mean()
+    lacks = {Need.RESIDUALS: Need.RESIDUALS.value} if model.sigma <= rounding else {}
+    return replace(model, method=method, settings=settings, notes=tuple(notes), lacks=lacks)
 
 
 def refitted(model: Model, rows: Rows) -> Model:

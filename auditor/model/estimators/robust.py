@@ -49,7 +49,7 @@ def fit(start: Model, rows: Rows, config: ModelConfig) -> Model:
         rescale = partial(_s_scale, sample)
         model = _iterate(model, sample, partial(_bisquare, c=S_BISQUARE), rescale, 100)
         rescale = partial(lambda fixed, _: fixed, rescale(model))
-    weight: Weight = {"huber": _huber, "mm": _bisquare, "median": _median}[kind]  # type: ignore[assignment]
+    weight: Weight = {"huber": _huber, "mm": _bisquare, "median": _median}[kind]
     model = _iterate(model, sample, weight, rescale, 40 if rows.sampled else 500)
     if rows.sampled:
         model = _iterate(model, rows, weight, rescale, 40, tolerance=1e-3)

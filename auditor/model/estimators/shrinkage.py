@@ -77,7 +77,7 @@ def _grid(kind: str, summary: Triangle) -> Floats:
         return np.geomspace(1e3, 1e-6, 46)
     if kind == "lasso":
         return (np.abs(x.T @ y).max() or 1.0) * np.geomspace(1, 1e-4, 41)
-    return np.arange(1, min(np.linalg.matrix_rank(x), 50) + 1)  # type: ignore[return-value]
+    return np.arange(1, min(np.linalg.matrix_rank(x), 50) + 1)
 
 
 def _path(kind: str, summary: Triangle, grid: Floats) -> Floats:

@@ -17,7 +17,7 @@ MOST_PERSISTENCE = 0.999999
 
 
 def time_order(frame: Frame) -> Ints | None:
-    """Rows of the same time are shuffled, so that the file's own sorting is not taken for memory."""
+    """Rows of the same time are shuffled, so that the file's sorting is not taken for memory."""
     if frame.times is None:
         return None
     rising = (np.diff(frame.times) > 0).all()

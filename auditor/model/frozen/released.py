@@ -39,7 +39,8 @@ class Frozen:
             content = path.read_bytes()
         except OSError as error:
             raise DataError(
-                f"Cannot read the frozen model {path}: {error.strerror}. `auditor freeze` writes one."
+                f"Cannot read the frozen model {path}: {error.strerror}. `auditor freeze` writes "
+                "one."
             ) from error
         document = Document.parse(content, path)
         try:
@@ -127,7 +128,7 @@ def _check_shapes(document: Document, design: Design) -> None:
     if (
         any(vector is not None and len(vector) != design.width for vector in vectors)
         or np.ndim(document.covariance.root) != 2
-        or {len(each) for each in (region.centre, region.box, region.whitener, *region.whitener)}
+        or {len(region.centre), len(region.box), len(region.whitener), *map(len, region.whitener)}
         != {len(region.axes)}
         or any(len(p.shares) != len(p.cuts or p.levels or ()) + 1 for p in profiles)
         or training.inputs.keys() - {name for f in design.formula.factors for name in f.inputs}

@@ -24,9 +24,9 @@ class CoefficientShift(Systematic):
     method = (
         "The errors are regressed on the model's own columns, which gives the step that a refit "
         "would take (for a generalized model, its first step). The slopes' steps are tested "
-        "jointly and one by one, with robust variances plus those of the training coefficients. The "
-        "consequence is how far they would move the predictions, less what chance adds, over the "
-        "errors' spread in training. A change of level is left to the bias rule."
+        "jointly and one by one, with robust variances plus those of the training coefficients. "
+        "The consequence is how far they would move the predictions, less what chance adds, over "
+        "the errors' spread in training. A change of level is left to the bias rule."
     )
     advice = "Check the named inputs for a changed definition or unit; if there is none, refit."
     needs = (*Systematic.needs, Need.RESIDUALS, Need.COEFFICIENTS)

@@ -16,9 +16,9 @@ class Outcomes(Weighed):
     )
     method = (
         "Of the rows that could be scored in the period moved back by data.outcome_delay, it "
-        "counts those with no outcome, or with a label that training did not have. That share is set "
-        "against the share that training lacked. With no outcome due, or no column for them and no "
-        "delay set, it warns that only the inputs were judged."
+        "counts those with no outcome, or with a label that training did not have. That share is "
+        "set against the share that training lacked. With no outcome due, or no column for them "
+        "and no delay set, it warns that only the inputs were judged."
     )
     advice = (
         "Repair the join to the outcomes, or set data.outcome_delay to the time that they take."
