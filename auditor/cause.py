@@ -12,7 +12,7 @@ from auditor.results import Finding, Status
 
 EASED, CLEARED = 1, 2
 # These read the data and the formula, not the residuals, so only bad rows can mislead them.
-SELF_EVIDENT = ("data_quality", "specification", "multicollinearity")
+SELF_EVIDENT = ("data_quality", "specification", "separation", "multicollinearity")
 
 # Given a rule, the statuses of all rules after each way of repairing its fault.
 Repairs = Callable[[str], list[Mapping[str, Status]]]

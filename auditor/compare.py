@@ -71,9 +71,12 @@ def _grew(old: Finding, new: Finding) -> bool:
 
 
 def _other_fault(old: Finding, new: Finding) -> bool:
-    """These rules look for several unrelated faults, and lead with the figure of the worst."""
+    """Two rules look for several unrelated faults, and lead with the figure of the worst."""
     labels = [[figure.label for figure in finding.figures[:1]] for finding in (old, new)]
-    return new.rule in ("data_quality", "specification") and labels[0] != labels[1]
+    reversed_bias = (old.metrics.get("bias") or 0) * (new.metrics.get("bias") or 0) < 0
+    return reversed_bias or (
+        new.rule in ("data_quality", "specification") and labels[0] != labels[1]
+    )
 
 
 def _described(finding: Finding | None) -> str:

@@ -19,7 +19,8 @@ def number(value: float, digits: int = 3) -> str:
 
 
 def percent(share: float) -> str:
-    return f"{share:.1%}" if 0 < abs(share) < 0.0995 else f"{share:.0%}"
+    fine = 0 < abs(share) < 0.0995 and round(share, 2) != share
+    return f"{share:.1%}" if fine else f"{share:.0%}"
 
 
 def p_value(p: float) -> str:

@@ -70,6 +70,10 @@ rules:
     warn: 0.1
     # Two days of a week, or eight of a month.
     fail: 0.25
+    # Share of a period lost to gaps. Holidays stay below it.
+    holes_warn: 0.25
+    # The rows then describe less than half of the period.
+    holes_fail: 0.5
   # Every input arrives, varies as it used to, and holds only levels that the model knows.
   inputs:
     # Rise in the share of rows that lack an input.
@@ -119,6 +123,8 @@ rules:
     fail: 0.2
     # Beyond the range by this share of its width is far outside.
     far: 0.1
+    # Inputs that are meant to grow, such as a trend.
+    ignore: []
     doubt_warn: 0.005
     doubt_fail: 0.001
     significance: null
@@ -158,6 +164,8 @@ rules:
   specification:
     # A whole-number response with at most this many values is a rating scale.
     scores: 11
+    # Share of residual variance that an absent intercept may explain, as in linearity.
+    intercept: 0.05
     # Each coefficient's expected sign (positive, negative) or range ([low, high]).
     expect: {}
   # No single row, or small group of rows, decides the result.
@@ -216,6 +224,8 @@ rules:
     dispersion_warn: 1.25
     # They are 18% too small, for every coefficient at once.
     dispersion_fail: 1.5
+    # Warn below this. Standard errors are then 58% too large, which hides real effects.
+    dispersion_low: 0.4
     # The named tests to show, and to decide by under `significance`: breusch_pagan,
     # breusch_pagan_original, white, goldfeld_quandt.
     tests: ["breusch_pagan"]
@@ -248,6 +258,10 @@ rules:
     warn: 0.03
     # A step of two thirds of the error spread, at the middle date.
     fail: 0.1
+    # Typical bias on a log or logit scale: a step of 35% at the middle date.
+    link_warn: 0.15
+    # A step of 82% in a rate or in the odds.
+    link_fail: 0.3
     doubt_warn: 0.005
     doubt_fail: 0.001
     significance: null

@@ -118,7 +118,10 @@ def covariance_keys(result: Any) -> tuple[Json, Any]:
     """Our nearest kind of standard errors, which the rules go by, and any groups."""
     kind = str(getattr(result, "cov_type", "")).lower()
     options = getattr(result, "cov_kwds", {})
-    if kind.startswith("hc"):
+    # A binomial or negative binomial fit with an estimated scale allows for overdispersion.
+    family = type(getattr(result.model, "family", None)).__name__
+    scaled = family in ("Binomial", "NegativeBinomial") and getattr(result, "scale", 1) != 1
+    if kind.startswith("hc") or (scaled and kind == "nonrobust"):
         return {"type": "hc3"}, None
     if kind == "cluster":
         groups = np.asarray(options["groups"])

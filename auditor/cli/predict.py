@@ -6,7 +6,7 @@ from pathlib import Path
 
 from auditor.errors import ConfigError
 
-READING = ("data.read.", "data.time=", "data.group=")
+READING = ("data.read.", "data.time=", "data.group=", "data.filter=")
 
 
 def register(add: Callable[..., argparse.ArgumentParser]) -> None:
@@ -39,7 +39,8 @@ def _predict(options: argparse.Namespace) -> int:
     for assignment in options.set:
         if not assignment.startswith(READING):
             raise ConfigError(
-                f"--set {assignment}: predict takes data.read, data.time and data.group."
+                f"--set {assignment}: predict takes data.read, data.time, data.group and "
+                "data.filter."
             )
         settings = settings.assigned(assignment)
     with terminal.progress_bars():

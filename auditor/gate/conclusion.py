@@ -9,6 +9,9 @@ from auditor.gate.decision import decide
 from auditor.gate.waivers import review, waived
 from auditor.results import Comparison, Imposed, Record
 
+# These say that the model went unwatched, which is no better for having happened before.
+NOT_JUDGED = {"freshness", "outcomes"}
+
 
 def concluded(
     record: Record,
@@ -40,7 +43,7 @@ def inherited(old: Record, new: Record, comparison: Comparison) -> set[str]:
     """Flagged before and no worse now. What rests or rested on a waiver goes on needing one."""
     flagged = {f.rule for f in old.findings if f.status.flagged}
     no_worse = {c.subject for c in comparison.verdicts if c.direction in ("same", "better")}
-    return (flagged & no_worse) - {use.rule for use in (*old.waivers, *new.waivers)}
+    return (flagged & no_worse) - {use.rule for use in (*old.waivers, *new.waivers)} - NOT_JUDGED
 
 
 def left_out_share(record: Record) -> float:

@@ -22,7 +22,14 @@ WHOLE = ("holdout", "covariance", "estimator", "sql", "coefficients")
 # Lists to which a config may add.
 GROWING = ("segments", "exclude")
 # Keys that can turn a verdict, and that a reviewer should hear of unless the policy fixes them.
-SOFTENING = ("model.purpose", "model.estimator", "data.filter", "data.exclude", "data.as_of")
+SOFTENING = (
+    "model.purpose",
+    "model.estimator",
+    "data.filter",
+    "data.exclude",
+    "data.as_of",
+    "data.training",
+)
 
 
 def impose(settings: Settings, source: ConfigLike | None) -> tuple[Settings, Imposed | None]:
@@ -36,6 +43,8 @@ def impose(settings: Settings, source: ConfigLike | None) -> tuple[Settings, Imp
     imposing = _Imposing(settings.tree)
     combined = policy.under(settings)
     pinned = list(_leaves({key: policy.tree.get(key) or {} for key in ("data", "model")}))
+    if (["model", "frozen"], None) in pinned:
+        pinned.append((["data", "training"], None))  # which freezes the model too
     for path, value in pinned:
         combined = replace(combined, tree=_put(combined.tree, path, imposing.pin(path, value)))
     with combined.locating():

@@ -49,5 +49,8 @@ def cross_fitted(sample: Block, folds: Folds, config: ModelConfig) -> Floats:
     steps = [np.linalg.solve(gram - own + ridge, pull - own_pull) for own, own_pull in sums]
     moves = sample.cases.x @ (model.geometry.whitener @ np.column_stack(steps))
     for k, part in enumerate(parts):
+        if model.rho and model.geometry.spans_constant:
+            # Near a unit root the innovations hardly fix the level, so the other folds keep theirs.
+            moves[:, k] -= np.delete(moves[:, k], part).mean()
         fitted[part] = model.family.link.inverse(sample.linear[part] + moves[part, k])
     return fitted

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from auditor.arrays import Ints
 from auditor.config import Config
 from auditor.data import Frame, Partition, Store
 from auditor.engine.hashing import uniform
@@ -103,13 +104,14 @@ def sampled(frame: Frame, share: float) -> Frame:
     """About `share` of the rows: by a hash of the row number, in runs if ordered by time."""
     if share >= 1:
         return frame
-    if COPY in frame.columns:
-        keys = frame.rows + (np.asarray(frame.columns[COPY]).astype(np.int64) << 32)
-    elif frame.times is not None and frame.ticks is not None:
-        keys = frame.ticks // RUN_LENGTH
-    else:
-        keys = frame.rows
+    in_runs = frame.times is not None and COPY not in frame.columns
+    keys = frame.ticks // RUN_LENGTH if in_runs and frame.ticks is not None else observations(frame)
     return frame[np.flatnonzero(uniform(keys) < share)]
+
+
+def observations(frame: Frame) -> Ints:
+    """A key for each row, which tells apart the copies of a row with a frequency."""
+    return frame.rows + (np.asarray(frame.columns.get(COPY, 0)).astype(np.int64) << 32)
 
 
 def _blocks(selection: Selection, size: int, part: Part) -> Iterator[Selected]:
@@ -122,8 +124,8 @@ def _blocks(selection: Selection, size: int, part: Part) -> Iterator[Selected]:
             joined = Frame.concat([lead, frame]) if lead else frame
             kept, left_out = selection.apply(joined, len(joined) - len(frame))
             lead = joined[-selection.reach :] if selection.reach else None
-            if selection.variables.frequencies and len(kept) and COPY not in kept.columns:
-                yield kept[:0], left_out
+            if selection.variables.frequencies and COPY not in kept.columns:
+                yield replace(kept[:0], columns=kept[:0].columns | {COPY: np.empty(0)}), left_out
                 yield from ((copies, {}) for copies in _repeated(kept, selection, size))
             else:
                 yield kept, left_out
@@ -139,7 +141,7 @@ def _repeated(frame: Frame, selection: Selection, size: int) -> Iterator[Frame]:
             "precision weights, name it in model.weights."
         )
     ends = counts.astype(np.int64).cumsum()
-    for start in range(0, ends[-1], size):
+    for start in range(0, int(counts.sum()), size):
         positions = np.arange(start, min(start + size, ends[-1]))
         index = np.searchsorted(ends, positions, side="right")
         copies = frame[index]

@@ -13,7 +13,7 @@ from auditor.data import Frame
 from auditor.engine.hashing import uniform
 from auditor.lazy import lazy
 from auditor.model.cases import Cases
-from auditor.model.dataset import COPY
+from auditor.model.dataset import observations
 from auditor.model.design import Design
 from auditor.model.elsewhere import Replication, Stated
 from auditor.model.evaluate import numbers
@@ -215,8 +215,7 @@ class Block:
         if family.normal or not family.has_distribution:
             return self.residuals / self.model.sigma
         low, high = (f(self.y, self.fitted, self.sizes) for f in (family.below, family.cdf))
-        copies = np.asarray(self.frame.columns.get(COPY, 0)).astype(np.int64)
-        chance = low + uniform(self.rows + (copies << 32), salt=2) * (high - low)
+        chance = low + uniform(observations(self.frame), salt=2) * (high - low)
         return special.ndtri(np.clip(chance, 1e-15, 1 - 1e-15))
 
     @lazy

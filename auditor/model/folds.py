@@ -7,6 +7,7 @@ import numpy as np
 from auditor.arrays import Floats, Ints
 from auditor.data import Frame
 from auditor.engine.hashing import uniform
+from auditor.model.dataset import observations
 from auditor.model.selection import units
 
 FOLDS = 5
@@ -31,7 +32,7 @@ class Folds:
     def keys(self, frame: Frame) -> Floats:
         if self.kind == "time" and frame.times is not None:
             return frame.times
-        return uniform(units(frame) if self.kind == "group" else frame.rows, salt=3)
+        return uniform(units(frame) if self.kind == "group" else observations(frame), salt=3)
 
     def assign(self, frame: Frame) -> Ints:
         return np.searchsorted(self.cuts, self.keys(frame), side="right")

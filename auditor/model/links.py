@@ -12,6 +12,9 @@ EDGE = 1e-13
 
 Transform = Callable[[Floats], Floats]
 
+# A step on these scales multiplies a rate or the odds, or nearly so.
+RELATIVE_LINKS = ("log", "logit", "probit", "cloglog")
+
 
 @dataclass(frozen=True)
 class Link:

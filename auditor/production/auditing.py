@@ -34,6 +34,7 @@ from auditor.text import count, listed
 NEVER_REFITTED = "The model is audited as it was released, and is never refitted."
 # Fewer rows than this beyond the coefficients leave no residuals worth examining.
 LEAST_SPARE_ROWS = 10
+LEAST_EVENTS = 10
 ABOUT_THE_FIT = ("separation", "events_per_parameter")
 # These faults distort an estimate, and a released model's coefficients are beyond their reach.
 ONLY_FOR_A_REFIT = ("influence", "multicollinearity", "stationarity")
@@ -201,6 +202,17 @@ def _withheld(rules: Mapping[str, Rule], context: Context) -> dict[str, str]:
             "Some columns do not vary on their own in these rows, which does no harm to a model "
             "that is not refitted."
         )
+    if Need.COEFFICIENTS in model.lacks:
+        reasons["multicollinearity"] = model.lacks[Need.COEFFICIENTS]
+    if model.family.discrete:
+        y = context.sample.y
+        events = min(
+            np.count_nonzero(y), np.count_nonzero(y < 1) if model.family.probabilities else len(y)
+        )
+        if events < LEAST_EVENTS and not context.sampled:
+            reasons |= dict.fromkeys(
+                ON_RESIDUALS, f"{count(int(events), 'event')} cannot show this."
+            )
     if model.df < LEAST_SPARE_ROWS:
         few = (
             f"{count(model.n, 'outcome')} cannot show this for "

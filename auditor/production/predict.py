@@ -14,6 +14,7 @@ from auditor.engine.scan import single_threaded_blas
 from auditor.errors import ConfigError, DataError
 from auditor.files import replacing
 from auditor.model.dataset import Dataset, Selected
+from auditor.model.expression import parse_expression
 from auditor.model.fitted import Block
 from auditor.model.frozen.intervals import Intervals
 from auditor.model.frozen.region import excesses
@@ -80,7 +81,8 @@ def _prepared(
         data = ordered
     else:
         data = ordered.model_copy(update={"time": None, "group": None})
-    variables = replace(variables, frequencies=None)
+    wanted = parse_expression(data.filter, "data.filter") if data.filter else None
+    variables = replace(variables, frequencies=None, filter=wanted)
     for key in ("weights", "trials"):
         node = getattr(variables, key)
         absent = [name for name in node.columns if not holds(reader, name)] if node else []

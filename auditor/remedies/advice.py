@@ -47,6 +47,7 @@ def advise(lab: Lab) -> Advice:
     trying = options.refit and not obstacle and (blocked or options.always)
     if trying:
         if blocked and (cured := search.best(start, wanted)):
+            cured = search.pruned(cured)
             advice.prescription, advice.cured = _prescription(search, cured), cured
         for name in wanted:
             if options.always or name not in follows:
@@ -98,6 +99,7 @@ def _prescription(search: Search, cured: Outcome) -> Prescription:
     trial = search.recorded(cured)
     steps = [step for proposal, _ in cured.chain for step in proposal.steps]
     message = summary(title, trial, search.lab.start.findings)
+    message = " ".join([message, *filter(None, (proposal.caveat for proposal, _ in cured.chain))])
     return Prescription(title, message, _complete(search.lab, cured.change), trial, steps)
 
 
@@ -107,9 +109,11 @@ def _note(lab: Lab, trying: bool, blocked: bool, advice: Advice) -> str:
         reason = "remedies.refit is false" if blocked else "the gate passed"
         return f"Remedies are named but were not tried, since {reason}."
     where = f"a sample of {len(context.sample):,} rows" if lab.sampled else "all rows"
+    if not lab.tried:
+        return "No change to the config is known to help, so none was tried."
     note = (
-        f"{count(len(lab.tried), 'change')} were refitted and audited again on {where}. Errors are "
-        f"cross-validated on {context.folds}, on the response's own scale."
+        f"{count(len(lab.tried), 'change was', 'changes were')} refitted and audited again on "
+        f"{where}. Errors are cross-validated on {context.folds}, on the response's own scale."
     )
     return (
         f"No change that was tried clears the gate. {note}"

@@ -21,6 +21,7 @@ class Proposal:
     repairs: bool = False  # whether it removes the fault itself, and so shows what follows from it
     # For a change that was tuned on the data: makes it again from part of the rows.
     tune: Callable[[Context], "Proposal | None"] | None = None
+    caveat: str = ""  # a sentence for whoever adopts it
 
 
 class Proposer:

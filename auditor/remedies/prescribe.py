@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from auditor.gate import blocks, decide, waived
 from auditor.remedies.lab import Lab, Outcome
@@ -15,6 +15,7 @@ ERROR_PER_COST = 0.02
 WARNING_COST = 1.5
 SLOW_COST = 7  # costlier changes are tried only when no simpler one cures the fault
 BRANCHES = 2
+LARGE_GAIN = 0.3  # a step that cuts the error this much is progress even if it cures nothing yet
 
 
 @dataclass
@@ -52,12 +53,7 @@ class Search:
             if clear := [trial for trial in trials if self.passes(trial)]:
                 progress = clear
                 break
-            progress = [
-                t
-                for t in trials
-                if rule not in self.blocking(t) and t.status(rule) is not Status.SKIP
-            ]
-            if progress := [t for t in progress if len(self.blocking(t)) <= len(blocking)]:
+            if progress := [t for t in trials if self._advances(t, rule, outcome)]:
                 break
         progress.sort(key=lambda trial: (len(self.blocking(trial)), self.price(trial)))
         for trial in progress[:BRANCHES]:
@@ -67,21 +63,48 @@ class Search:
                 return found
         return None
 
+    def _advances(self, trial: Outcome, rule: str, before: Outcome) -> bool:
+        left = self.blocking(trial)
+        if trial.status(rule) is Status.SKIP:
+            return False
+        if rule not in left and len(left) <= len(self.blocking(before)):
+            return True
+        return 1 + self._error_change(trial) < (1 - LARGE_GAIN) * (1 + self._error_change(before))
+
+    def pruned(self, cured: Outcome) -> Outcome:
+        """Without any earlier step that the later ones make needless."""
+        steps = [proposal for proposal, _ in cured.chain]
+        for i in range(len(steps) - 1):
+            # A later formula or weight was written on top of the earlier one.
+            later = {key for step in steps[i + 1 :] for key in step.change.get("model", ())}
+            if later & {"formula", "weights"} & set(steps[i].change.get("model", ())):
+                continue
+            shorter: Outcome | None = self.lab.start
+            for step in steps[:i] + steps[i + 1 :]:
+                shorter = self.lab.after(shorter, step) if shorter and not shorter.problem else None
+            if shorter is cured:  # a later step overwrote this one
+                return self.pruned(replace(cured, chain=cured.chain[:i] + cured.chain[i + 1 :]))
+            if shorter and self.passes(shorter) and self.price(shorter) < self.price(cured):
+                return self.pruned(shorter)
+        return cured
+
     def price(self, outcome: Outcome) -> float:
         warnings = sum(finding.status.flagged for finding in outcome.findings.values())
         # A failure that is only eased may come back with the next sample.
         after = [outcome.status(rule) for rule in self.blocking(self.lab.start)]
         # One that no longer applies was dodged, not cured.
         warnings += sum(status.flagged + 2 * (status is Status.SKIP) for status in after)
+        error = math.log(max(1 + self._error_change(outcome), 1e-9)) / ERROR_PER_COST
+        return sum(proposal.cost for proposal, _ in outcome.chain) + WARNING_COST * warnings + error
+
+    def _error_change(self, outcome: Outcome) -> float:
         # A model that reads earlier outcomes forecasts better only by answering another question.
-        reaches = [
-            each.assessment.fit.dataset.selection.lags
+        lags = [
+            len(each.assessment.fit.dataset.selection.lags)
             for each in (outcome, self.lab.start)
             if each.assessment
         ]
-        change = self.lab.error(outcome)[1] if len(reaches[0]) <= len(reaches[1]) else None
-        error = 0 if change is None else math.log(max(1 + change, 1e-9)) / ERROR_PER_COST
-        return sum(proposal.cost for proposal, _ in outcome.chain) + WARNING_COST * warnings + error
+        return (self.lab.error(outcome)[1] or 0.0) if lags[0] <= lags[1] else 0.0
 
     def recorded(self, outcome: Outcome) -> Trial:
         if outcome.problem:
@@ -113,7 +136,7 @@ def summary(title: str, trial: Trial, before: dict[str, Finding]) -> str:
     after = {name: trial.statuses.get(name, Status.SKIP) for name in flagged}
     eased = [n for n, s in after.items() if s is Status.WARN and before[n].status is Status.FAIL]
     moot = [name for name, status in after.items() if status is Status.SKIP]
-    effects = [f"clears {listed(trial.cures)}"] * bool(trial.cures)
+    effects = [f"clears {listed(trial.cures, 12)}"] * bool(trial.cures)
     effects += [f"eases {listed(eased)} to a warning"] * bool(eased)
     effects += [f"makes {listed(moot)} no longer apply"] * bool(moot)
     effects += [f"brings a warning on {listed(trial.breaks)}"] * bool(trial.breaks)

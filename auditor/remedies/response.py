@@ -6,13 +6,20 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import boxcox
 
+from auditor.arrays import Floats
+from auditor.model.families import FAMILIES
 from auditor.remedies.base import Proposal, Proposer, expression, with_formula
 from auditor.results import Finding
 from auditor.rules import Context
+from auditor.stats.algebra import standardized
 from auditor.text import listed
 
 FEW_VALUES = 11
 POWERS = np.arange(-2, 2.01, 0.25)
+_FAMILY_NAMES = {name: kind.title for name, kind in FAMILIES.items()} | {
+    "negative_binomial": "negative binomial",
+    "quasipoisson": "quasi-Poisson",
+}
 
 
 def _least(context: Context) -> float:
@@ -46,11 +53,18 @@ def box_cox(context: Context) -> Proposal | None:
 def _log_log(context: Context) -> Proposal | None:
     """Elasticities: logs of the response and of each predictor that is a widely varying amount."""
     formula, extents = context.model.design.formula, context.survey.extents
+    logged = standardized(np.log(context.sample.y))
+
+    def closeness(values: Floats) -> float:
+        return abs(float(np.mean(standardized(values) * logged)))
+
     amounts = [
         each.factor
         for each in context.predictors
         if each.factor and each.factor.op == "column" and each.distinct > FEW_VALUES
-        if 0 < 5 * extents[each.name].low < extents[each.name].high and (each.z**3).mean() > 0.5
+        if 0 < 3 * extents[each.name].low < extents[each.name].high
+        if (each.z**3).mean() > 0.5
+        or closeness(np.log(each.values)) > max(closeness(each.values), 0.7)
     ]
     logs = [expression(f"log({node.text})") for node in (formula.response, *amounts)]
     for amount, log in zip(amounts, logs[1:], strict=True):
@@ -116,9 +130,5 @@ class ChangeFamily(Proposer):
                     include={"link", "alpha", "power"}, exclude_none=True
                 )
                 change = {"family": name} | dict.fromkeys(stale)  # type: ignore[assignment]
-                title = (
-                    "Use the "
-                    f"{name.replace('_', ' ').replace('poisson', 'Poisson').replace('iP', 'i-P')} "
-                    "family"
-                )
+                title = f"Use the {_FAMILY_NAMES[name]} family"
                 yield Proposal(title, {"model": change}, cost, repairs=name == "negative_binomial")

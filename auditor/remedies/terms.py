@@ -1,6 +1,7 @@
 """Remedies that add a term which is missing, or drop one that does not belong."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from auditor.data import Coded
 from auditor.model.expression import quoted
@@ -18,6 +19,9 @@ class Complete(Proposer):
     def propose(self, finding: Finding, context: Context) -> Iterator[Proposal]:
         design = context.model.design
         if finding.rule == "specification":
+            if "intercept_share" in finding.metrics:
+                change = with_formula(replace(design.formula, intercept=True))
+                yield Proposal("Add the intercept", change, 0.5, repairs=True)
             terms = [lower for _, lower in lacking_terms(design.formula, set(design.levels))]
         else:
             labels = {

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+import numpy as np
+
 from auditor.model.expression import Expression, quoted
 from auditor.model.formula import Formula, factor_name
 from auditor.model.functions import STATEFUL
@@ -10,6 +12,8 @@ from auditor.model.inference import usual_lags
 from auditor.remedies.base import Proposal, Proposer, expression, with_formula
 from auditor.results import Finding
 from auditor.rules import Context
+from auditor.rules.autocorrelation import Correlogram
+from auditor.stats.algebra import added_directions, standardized
 from auditor.text import count
 
 _CALENDAR = {
@@ -38,8 +42,10 @@ class Dynamics(Proposer):
                 yield _with_lags(formula, lag, context)
                 if lag == 1 and (wandering or finding.metrics.get("max_correlation", 0) > 0.7):
                     yield _differenced(formula, context, 1.5 if wandering else 5)
-        if clock and lag > 1:
-            yield _seasonal(formula, lag, context)
+        if clock and not wandering:
+            yield _seasonal(formula, finding.clues, context)
+        if clock:
+            yield _trend(formula, context)
         if not wandering and model.estimator.type in ("ols", "gls_ar1"):
             if context.config.data.group and model.covariance.type != "cluster":
                 yield Proposal(
@@ -84,29 +90,43 @@ def _differenced(formula: Formula, context: Context, cost: float) -> Proposal | 
     )
 
 
-def _seasonal(formula: Formula, lag: int, context: Context) -> Proposal | None:
+def _seasonal(formula: Formula, found: Correlogram, context: Context) -> Proposal | None:
     clock, time = context.clock, quoted(context.config.data.time or "")
     assert clock is not None
+    # A smooth wave correlates most at lag one, and shows its period only after a trough.
+    sure = found.correlations * found.pairs / found.pairs.max()
+    after = np.where(np.minimum.accumulate(sure) < -0.2, sure, 0)
+    lag = int(after.argmax()) + 1 if after.max() > 0.2 else found.lag
     if part := _CALENDAR.get((clock.unit, clock.season or 0)) if clock.dated else None:
         season = f"C({part}({time}))"
-    elif clock.regular and not clock.dated and clock.unit == "step of 1":
+    elif lag > 1 and clock.regular and not clock.dated and clock.unit == "step of 1":
         season = f"C({time} % {lag})"
     else:
         return None
-    return Proposal(
-        f"Add the season, {season}",
-        with_formula(formula.plus((expression(season),))),
-        2,
-        repairs=True,
-    )
+    changed = formula.plus((expression(season),))
+    return Proposal(f"Add the season, {season}", with_formula(changed), 1.8, repairs=lag > 1)
+
+
+def _trend(formula: Formula, context: Context) -> Proposal | None:
+    """Only where a straight line in time is most of what the errors remember."""
+    time, times = context.config.data.time or "", context.sample.frame.times
+    if times is None or time in formula.predictors:
+        return None
+    line = added_directions(context.basis, context.as_design(standardized(times)[:, None]))
+    left = context.residuals - line @ (line.T @ context.residuals)
+    if context.serial_correlation(left) > 0.5 * context.serial_correlation(context.residuals):
+        return None
+    changed = formula.plus((expression(quoted(time)),))
+    return Proposal(f"Add a trend in {time}", with_formula(changed), 1, repairs=True)
 
 
 class Break(Proposer):
     rules = ("stability",)
 
-    def propose(self, finding: Finding, context: Context) -> Iterator[Proposal]:
+    def propose(self, finding: Finding, context: Context) -> Iterator[Proposal | None]:
         clock, formula = context.clock, context.model.design.formula
         assert clock is not None
+        yield _trend(formula, context)
         date = finding.metrics["break_time"]
         after = expression(
             f"I({quoted(context.config.data.time or '')} >= {repr(date) if clock.dated else date})"

@@ -14,6 +14,7 @@ from auditor.rules.collinearity import Tangle, centred_tangle, varying_columns
 from auditor.text import listed, number
 
 MOST_DROPPED = 25
+REAL = 10.8  # an F statistic with a p-value of 0.001
 
 _SHRINKERS = {
     "ridge": ("Shrink the coefficients with ridge", 7),
@@ -43,7 +44,10 @@ class Untangle(Proposer):
                         title, with_formula(_without(formula, terms)), cost, repairs=cost == 1
                     )
             return
-        yield eliminated(limit, False, context)
+        yield (dropping := eliminated(limit, False, context))
+        if dropping is None and context.purpose == "inference":
+            yield Proposal("Keep terms that each have a clear effect, and waive the finding", {}, 0)
+            return
         yield eliminated(limit, True, context)
         numeric = {each.name: each.factor for each in context.predictors if each.factor}
         for a, b, r in finding.metrics["correlated_pairs"][:1]:
@@ -89,6 +93,7 @@ def eliminated(limit: float, weakest_first: bool, context: Context) -> Proposal 
     tangle = centred_tangle(context, varying_columns(context.model.geometry))
     formula, steps = design.formula, []
     dropped: list[str] = []
+    biasing: list[str] = []
     while len(dropped) < MOST_DROPPED:
         terms = [t for t in design.terms if t.factors in formula.terms and len(tangle.places(t))]
         vifs = {term: np.exp(np.divide(*tangle.inflation(term))) for term in terms}
@@ -97,6 +102,11 @@ def eliminated(limit: float, weakest_first: bool, context: Context) -> Proposal 
             for t in terms
             if vifs[t] >= limit and not kept & {t.name, *t.columns} and _outermost(t, terms)
         ]
+        # Without a term that has an effect of its own, its partners' coefficients are biased.
+        real = {
+            t for t in free if _usefulness(tangle, context, t) > REAL * context.model.dispersion
+        }
+        free = [t for t in free if t not in real or context.purpose != "inference"]
         if not free or len(terms) < 2:
             break
         if weakest_first:
@@ -104,6 +114,7 @@ def eliminated(limit: float, weakest_first: bool, context: Context) -> Proposal 
         else:
             term = max(free, key=lambda each: round(float(np.log(vifs[each])), 6))
         steps.append(f"Drop {term.name}, whose VIF is {number(vifs[term])}.")
+        biasing += [term.name] * (term in real)
         formula, dropped = _without(formula, [term]), [*dropped, term.name]
         tangle = tangle.without(term)
     if not dropped:
@@ -113,8 +124,13 @@ def eliminated(limit: float, weakest_first: bool, context: Context) -> Proposal 
         weakest_first and len(dropped) > 1
     )
     tune = partial(eliminated, limit, weakest_first)
+    caveat = (
+        f"The terms that remain take on the real effect of {listed(biasing)}, so their "
+        "coefficients change meaning."
+    )
+    cost = 2 + weakest_first / 2
     return Proposal(
-        title, with_formula(formula), 2 + weakest_first / 2, steps, not weakest_first, tune
+        title, with_formula(formula), cost, steps, not weakest_first, tune, caveat * bool(biasing)
     )
 
 

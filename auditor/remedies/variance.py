@@ -11,6 +11,7 @@ from auditor.model.expression import quoted
 from auditor.remedies.base import Proposal, Proposer
 from auditor.results import Finding
 from auditor.rules import Context
+from auditor.rules.spread import WEIGHTS
 from auditor.text import listed
 
 MOST_COLUMNS = 4
@@ -23,6 +24,8 @@ class Reweight(Proposer):
 
     def propose(self, finding: Finding, context: Context) -> Iterator[Proposal | None]:
         model = context.config.model
+        if any(each.name == WEIGHTS and each.p < 0.05 for each in finding.clues or ()):
+            yield Proposal("Drop the weights", {"model": {"weights": None}}, 2, repairs=True)
         if context.model.family.linear and finding.clues:
             factors = [s.factor or (s.direction and s.direction.factor) for s in finding.clues]
             columns = list(dict.fromkeys(name for f in factors if f for name in f.inputs))
@@ -100,7 +103,7 @@ def _features(name: str, sizes: Floats, context: Context) -> Iterator[tuple[str,
         yield f"log({column})", np.log(values)
     text, centred = about(float(values.mean()))
     yield text.removeprefix("(").removesuffix(")") if text == f"({column})" else text, centred
-    bend, slope, _ = np.polyfit(centred / spread, sizes, 2)
+    bend, slope, _ = np.linalg.lstsq(np.vander(centred / spread, 3), sizes)[0]
     waist = values.mean() - spread * np.clip(slope / (2 * bend or 1), -1.5, 1.5)
     text, centred = about(float(waist))
     yield f"abs{text}", np.abs(centred)

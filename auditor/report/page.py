@@ -109,9 +109,11 @@ class Page:
     def has_remedies(self) -> bool:
         return bool(self.record.prescription or self.remedies)
 
-    def verdict(self, trial: Trial) -> str:
+    def verdict(self, trial: Trial, rule: str = "") -> str:
         if trial.problem:
             return "Could not be tried"
+        if rule in trial.cures and not trial.passed:
+            return "Cures this, but alone does not clear the gate"
         return "Clears the gate" if trial.passed else "Does not clear the gate"
 
     @property

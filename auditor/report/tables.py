@@ -21,7 +21,7 @@ METRICS = {
     "holdout_rmse": "Held-out RMSE",
     "training_rmse": "RMSE in training",
     "mae": "MAE",
-    "sigma": "Residual std. error",
+    "sigma": "Residual SE",
     "f_statistic": "F statistic",
     "deviance": "Deviance",
     "null_deviance": "Null deviance",

@@ -14,15 +14,17 @@ from auditor.results import Figure, Finding, Status
 from auditor.rules.base import Share, Weighed, limits, option
 from auditor.rules.context import Context
 from auditor.stats.algebra import added_directions
-from auditor.text import count, p_value, percent
+from auditor.text import count, number, p_value, percent
 
 UNIT_ROOT = 0.9  # beyond this, robust standard errors are far too small as well
+LONG_MEMORY = 0.6  # and so they are when a correlation this large lies beyond their lags
 
 
 class Serial(NamedTuple):
     squares: float
     by_lag: Pairs
     first_order: Pairs
+    squares_by_lag: Pairs | None
 
 
 class Correlogram(NamedTuple):
@@ -66,10 +68,14 @@ class Autocorrelation(Weighed):
 
     def summarize(self, block: Block) -> Serial:
         errors, ticks = block.residuals, block.frame.ticks
+        by_lag = partial(
+            Pairs.of, partial(lagged_products, self.plan), ticks=ticks, reach=self.plan
+        )
         return Serial(
             float(errors @ errors),
-            Pairs.of(partial(lagged_products, self.plan), errors, ticks, self.plan),
+            by_lag(errors),
             Pairs.of(_first_order, np.vstack([errors, block.q.T]).T, ticks, 1),
+            None if block.model.family.normal else by_lag(errors**2),
         )
 
     def judge(self, serial: Serial, context: Context) -> Finding:
@@ -98,6 +104,13 @@ class Autocorrelation(Weighed):
             )
             return Finding(Status.SKIP, message, metrics)
         z, lagged = np.abs(correlations) * np.sqrt(pairs), _has_lagged_response(context)
+        if serial.squares_by_lag:
+            # Two rare events that happen to lie a lag apart make one huge product.
+            z /= np.sqrt(
+                np.maximum(serial.squares_by_lag.total[0] / np.maximum(pairs, 1) / variance**2, 1)
+            )
+        # A lag that only a panel's first and last periods span shows those periods, not memory.
+        z[1:] *= pairs[1:] >= 0.45 * pairs.max()
         if lagged:
             # The lagged response absorbs most of the correlation; this is what remains behind it.
             z[0], correlations[0] = godfrey**0.5, np.clip(products[0] / free, -1, 1)
@@ -128,11 +141,11 @@ class Autocorrelation(Weighed):
             Figure("Durbin-Watson", f"{metrics['durbin_watson']:.2f}"),
             Figure(
                 "Breusch-Godfrey test, order 1",
-                f"{metrics['breusch_godfrey']:.3g}, {p_value(metrics['breusch_godfrey_p'])}",
+                f"{number(metrics['breusch_godfrey'])}, {p_value(metrics['breusch_godfrey_p'])}",
             ),
             Figure(
                 f"Ljung-Box test, {count(len(pairs), 'lag')}",
-                f"{metrics['ljung_box']:.3g}, {p_value(metrics['ljung_box_p'])}",
+                f"{number(metrics['ljung_box'])}, {p_value(metrics['ljung_box_p'])}",
             ),
         ]
         if (
@@ -147,11 +160,13 @@ class Autocorrelation(Weighed):
             }
             finding.figures.append(
                 Figure(
-                    f"Breusch-Godfrey test, order {order}", f"{statistic:.3g}, {p_value(joint_p)}"
+                    f"Breusch-Godfrey test, order {order}",
+                    f"{number(statistic)}, {p_value(joint_p)}",
                 )
             )
         step = "period" if context.clock and context.clock.regular else "row"
         found = f"Errors {count(lag, step)} apart correlate at {r:.2f}"
+        found += " once the lagged response is allowed for" * (lagged and lag == 1)
         if finding.status.flagged:
             ratio = metrics["se_ratio"] = _hac_ratio(
                 context, max(2 * lag, usual_lags(len(context.sample), context.clock))
@@ -187,7 +202,8 @@ class Autocorrelation(Weighed):
 
 
 def _excuse(finding: Finding, context: Context, lagged: bool) -> None:
-    plan, (correlations, _, lag) = context.inference.plan, finding.clues
+    plan, (correlations, pairs, lag) = context.inference.plan, finding.clues
+    beyond = np.max((correlations * pairs / pairs.max())[min(plan.lags, len(pairs) - 1) :])
     if finding.status is not Status.FAIL or plan.kind not in ("hac", "cluster"):
         return
     shortfall = context.robust_errors_fall_short()
@@ -195,7 +211,7 @@ def _excuse(finding: Finding, context: Context, lagged: bool) -> None:
         shortfall = "Robust standard errors cannot undo that."
     elif correlations[0] >= UNIT_ROOT:
         shortfall = "This close to a unit root, robust standard errors are too small as well."
-    elif plan.kind == "hac" and plan.lags < lag:
+    elif plan.kind == "hac" and (plan.lags < lag or beyond > LONG_MEMORY):
         shortfall = f"The hac standard errors reach only {count(plan.lags, 'lag')}."
     excuse = (
         f"The {plan.kind} standard errors allow for this, but prediction intervals remain wrong."

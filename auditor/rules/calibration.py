@@ -9,7 +9,7 @@ from auditor.results import Figure, Finding, Status
 from auditor.rules.base import Share, Weighed, limits, option
 from auditor.rules.context import Context
 from auditor.rules.production.new_rows import luck
-from auditor.text import p_value, percent
+from auditor.text import number, p_value, percent
 
 BINS = 10
 LEAST_EXPECTED = 2  # a bin's variance below this makes chi-square reject too often
@@ -76,7 +76,7 @@ class Calibration(Weighed):
                 limits(percent(self.warn), percent(self.fail)),
             ),
             Figure("Calibration intercept and slope", f"{intercept:.2f} and {slope:.2f}"),
-            Figure("Hosmer-Lemeshow test", f"{lemeshow:.3g}, {p_value(lemeshow_p)}"),
+            Figure("Hosmer-Lemeshow test", f"{number(lemeshow)}, {p_value(lemeshow_p)}"),
         ]
         message = "Observed rates match the predicted probabilities."
         if status.flagged:

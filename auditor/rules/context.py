@@ -22,6 +22,7 @@ from auditor.model.frozen.released import Frozen
 from auditor.model.functions import BASES
 from auditor.model.inference import Inference
 from auditor.model.periods import Periods
+from auditor.model.selection import units
 from auditor.model.survey import Survey
 from auditor.stats.algebra import inverse_root, standardized
 
@@ -151,6 +152,31 @@ class Context:
             return 0.0
         earlier = np.append(values, 0)[self.previous]
         return float(values @ earlier / (values @ values or 1))
+
+    @lazy
+    def _clusterings(self) -> list[Ints]:
+        """Each sampled row's group and, in a panel, its period."""
+        frame = self.sample.frame
+        if self.config.data.group is None:
+            return []
+        keys = [units(frame), *([] if frame.times is None else [frame.times])]
+        return [np.unique(each, return_inverse=True)[1] for each in keys]
+
+    def design_effect(self, pattern: Floats, errors: Floats, k: int) -> tuple[float, float]:
+        """How much likeness within groups or periods inflates a test of `pattern` (Moulton, 1986).
+
+        Also the degrees of freedom that this leaves, where the pattern took `k` to fit.
+        """
+        found = [(1.0, np.inf)]
+        for index in self._clusterings if pattern.any() and errors.any() else ():
+            sizes, totals = np.bincount(index), np.bincount(index, errors)
+            if (pairs := sizes @ (sizes - 1)) and len(sizes) > 2:
+                df = max(len(sizes) - k - 2, 1)
+                alike = totals @ totals / (errors @ errors) * len(sizes) / df - 1
+                shared = np.sum(np.bincount(index, pattern) ** 2) / (pattern @ pattern) - 1
+                if (extra := min(max(alike, 0) * len(index) / pairs, 1) * shared) > 1e-3:
+                    found.append((float(1 + extra), float(df * (1 + 1 / extra) ** 2)))
+        return max(found)
 
     def as_design(self, columns: Floats) -> Floats:
         """New columns, weighted and whitened as the design's own are."""

@@ -52,6 +52,9 @@ def search(context: Context, doubt: float) -> list[Shape]:
         clear = [shape for shape in shapes if shape.p < doubt]
         if not clear:
             return found or [min(shapes, key=lambda shape: (shape.p, -shape.squares))]
+        if not any(each.distinct > 2 for each in context.predictors):
+            # With factors alone, a curve in the fitted values is an interaction.
+            clear = [shape for shape in clear if shape.factors] or clear
         best = max(clear, key=lambda shape: shape.squares - price * shape.directions.shape[1])
         found.append(best)
         if best.squares < 0.005 * (context.residuals @ context.residuals):
@@ -87,7 +90,8 @@ def _tested(
     # Slow errors beside a slow predictor make chance curves likelier.
     memory = max(context.serial_correlation(left) * context.serial_correlation(added @ effect), 0)
     statistic = min(effect @ effect / variance, robust) * (1 - memory) / (1 + memory)
-    p = min(float(fdtrc(k, df, statistic / k)) * rivals, 1.0)
+    inflation, groups = context.design_effect(added @ effect, left, k)
+    p = min(float(fdtrc(k, min(df, groups), statistic / k / inflation)) * rivals, 1.0)
     return Shape(factors, names, p, max(float(effect @ effect - k * variance), 0.0), added)
 
 

@@ -4,7 +4,7 @@ from scipy.special import ndtr
 from auditor.arrays import Floats
 from auditor.describe.outcomes import rootogram_charts
 from auditor.model.fitted import Block, Need
-from auditor.results import Figure, Finding
+from auditor.results import Figure, Finding, Status
 from auditor.rules.base import Share, Weighed, limits, option
 from auditor.rules.context import Context
 from auditor.rules.production.new_rows import luck
@@ -22,7 +22,7 @@ class ExcessZeros(Weighed):
     method = (
         "The number of zeros is compared with the sum of each row's chance of zero, by a score "
         "test that allows for the fitted coefficients. The consequence is the excess as a share of "
-        "all rows."
+        "all rows. A shortfall as large as the failing excess warns."
     )
     advice = (
         "Use the negative binomial family, or model whether there is any count apart from its size."
@@ -55,6 +55,10 @@ class ExcessZeros(Weighed):
             if status.flagged
             else "."
         )
+        too_few = ndtr((zeros + 0.5 - expected) / np.sqrt(variance * luck(context) + 1e-9))
+        if self.weigh(float(too_few), -excess, self.fail, self.fail) is Status.FAIL:
+            status = Status.WARN
+            message += " If rows with no count were never recorded, the rates are too high."
         figures = [
             Figure(
                 "Excess zeros",

@@ -12,10 +12,11 @@ from auditor.rules.context import Context
 from auditor.rules.parts import combined
 from auditor.rules.spread import Spread, spreads
 from auditor.rules.variance_tests import Squares, Test
-from auditor.text import p_value, percent
+from auditor.text import number, p_value, percent
 
 NamedTest = Literal["breusch_pagan", "breusch_pagan_original", "white", "goldfeld_quandt"]
 
+_OWN_TESTS = {"Brown-Forsythe": "spread_p", "Pearson": "dispersion_p"}
 _TITLES = {
     "breusch_pagan": "Breusch-Pagan (Koenker)",
     "breusch_pagan_original": "Breusch-Pagan (original)",
@@ -33,9 +34,9 @@ class Homoscedasticity(Weighed):
         "narrow in one place and too wide in another."
     )
     method = (
-        "The size of the residuals is compared across fifths of each predictor, of the fitted "
-        "values and of time, and across the levels of each factor (Brown-Forsythe, with trend and "
-        "bow-tie contrasts, allowing for their number). The consequences are the widest spread "
+        "The size of the residuals is compared across fifths of each predictor, any weights, the "
+        "fitted values and time, and across the levels of each factor (Brown-Forsythe, with trend "
+        "and bow-tie contrasts, allowing for their number). The consequences are the widest spread "
         "over the narrowest, and HC3 over classical standard errors. Generalized models use "
         "quantile residuals, and families with a fixed dispersion are also checked by Pearson's. "
         "The textbook figure is Koenker's (1981) studentized Breusch-Pagan test."
@@ -58,6 +59,9 @@ class Homoscedasticity(Weighed):
         1.25, "Variance over what a Poisson or binomial allows. Standard errors are 11% too small."
     )
     dispersion_fail: Size = option(1.5, "They are 18% too small, for every coefficient at once.")
+    dispersion_low: Size = option(
+        0.4, "Warn below this. Standard errors are then 58% too large, which hides real effects."
+    )
     tests: tuple[NamedTest, ...] = option(
         ("breusch_pagan",),
         "The named tests to show, and to decide by under `significance`: breusch_pagan, "
@@ -79,15 +83,15 @@ class Homoscedasticity(Weighed):
             finding.clues = found
         self._excuse(finding, context)
         metrics = finding.metrics
-        doubt = min(metrics.get(name, 1) for name in ("dispersion_p", "spread_p"))
+        doubt = min(metrics.get(name, 1) for name in _OWN_TESTS.values())
         why = "the model allows for it" if metrics.get("excused") else self.why_not(doubt)
-        ps = {"Pearson" if family.fixed_dispersion else "Brown-Forsythe": doubt}
+        ps = {title: metrics.get(name, 1) for title, name in _OWN_TESTS.items()}
         if squares is not None:
             for name in dict.fromkeys(("breusch_pagan", *self.tests)):
                 statistic, p = _named_test(name, squares, context)
                 metrics |= {name: statistic, f"{name}_p": p}
                 finding.figures.append(
-                    Figure(f"{_TITLES[name]} test", f"{statistic:.3g}, {p_value(p)}")
+                    Figure(f"{_TITLES[name]} test", f"{number(statistic)}, {p_value(p)}")
                 )
             ps = {_TITLES[name]: metrics[f"{name}_p"] for name in self.tests or ["breusch_pagan"]}
         test = min(ps, key=lambda title: np.nan_to_num(ps[title], nan=1))
@@ -167,6 +171,13 @@ class Homoscedasticity(Weighed):
             if status.flagged
             else "."
         )
+        if (
+            dispersion < self.dispersion_low
+            and ndtr((dispersion - 1) / (noise or 1e-9)) < self.doubt_fail
+            and model.df >= 30
+        ):
+            status = Status.WARN
+            message = f"{message[:-1]}, so the standard errors are too large."
         limit = limits(f"{self.dispersion_warn:g}", f"{self.dispersion_fail:g}")
         figures = [Figure("Pearson dispersion", f"{dispersion:.2f}", limit)]
         return Finding(
@@ -176,9 +187,10 @@ class Homoscedasticity(Weighed):
     def _excuse(self, finding: Finding, context: Context) -> None:
         if finding.status is not Status.FAIL:
             return
-        kind = context.config.model.covariance.type
+        kind: str = context.config.model.covariance.type
         if kind != "classical":
             shortfall = context.robust_errors_fall_short()
+            kind = "model's own" if context.model.stated else kind
             excuse = (
                 f"The {kind} standard errors allow for this, but prediction intervals remain wrong."
             )

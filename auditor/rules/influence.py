@@ -157,12 +157,12 @@ class Influence(Weighed):
         if suspects.n:
             without = Without.of(suspects, model)
             distance = suspects.furthest.values[0]
-            tail = ndtr(-distance) if model.family.discrete else stdtr(self.plan.df, -distance)
+            tail = ndtr(-distance) if self.plan.coarse else stdtr(self.plan.df, -distance)
             p, moved = min(2 * model.n * float(tail), 1.0), float(np.nanmax(without.moves))
             # Skewed errors always lift the mean a little, so a lift counts for less than a tilt.
             size = max(without.tilt, without.lift / 2)
         status = self.weigh(p, size if moved >= self.move else 0, self.warn, self.fail)
-        if status is Status.FAIL and not model.family.discrete:
+        if status is Status.FAIL and not self.plan.coarse:
             # Setting borderline rows aside shrinks the spread, which flatters the evidence.
             shrunk = chdtr(3, chdtri(1, borderline)) / (1 - borderline)
             if 2 * model.n * stdtr(self.plan.df, -distance * shrunk**0.5) >= self.doubt_fail:
@@ -230,9 +230,11 @@ class Influence(Weighed):
             return None
         figures = [Figure("Largest leverage", f"{top.values[0]:.3f}", f"warn at {self.leverage:g}")]
         if not extremes.lone:
+            lie, them = ("lies", "it") if len(rows) == 1 else ("lie", "them")
             message = (
-                f"{rows_named(rows).capitalize()} lies so far from the others that the fit must "
-                f"pass through it (leverage {top.values[0]:.2f}), and no other row can confirm it."
+                f"{rows_named(rows).capitalize()} {lie} so far from the others that the fit must "
+                f"pass through {them} (leverage {top.values[0]:.2f}), and no other row can confirm "
+                f"{them}."
             )
             return Finding(Status.WARN, message, rows=rows, figures=figures)
         rows, columns = zip(*sorted(extremes.lone), strict=True)
@@ -279,6 +281,6 @@ def _textbook(extremes: Extremes, context: Context) -> Finding:
     ]
     if model.family.normal:
         figures.append(
-            Figure("Largest studentized residual, Bonferroni test", f"{t:.3g}, {p_value(p)}")
+            Figure("Largest studentized residual, Bonferroni test", f"{number(t)}, {p_value(p)}")
         )
     return Finding(Status.PASS, "", metrics, figures=figures)

@@ -6,12 +6,13 @@ from scipy.special import fdtrc, ndtri
 from auditor.arrays import Floats
 from auditor.describe.residuals import linearity_charts
 from auditor.model.fitted import Block, Need
+from auditor.model.links import RELATIVE_LINKS
 from auditor.results import Figure, Finding, Status, worst
 from auditor.rules.base import Share, Size, Weighed, limits, option
 from auditor.rules.context import Context
 from auditor.rules.curves import Shape, search
 from auditor.stats.algebra import whitening
-from auditor.text import listed, p_value, percent
+from auditor.text import listed, number, p_value, percent
 
 
 class Powers(NamedTuple):
@@ -32,10 +33,11 @@ class Linearity(Weighed):
     method = (
         "Squares and linear splines of each predictor and of the fitted values, and products of "
         "pairs of predictors, are added to the model. Each must pass both the F test and its HC3 "
-        "form, allowing for the number of candidates. The consequence is the share of residual "
-        "variance that they explain; for a generalized model, also their typical size on the scale "
-        "of the link. The textbook figure is Ramsey's (1969) RESET with powers 2 and 3 of the "
-        "fitted values, which for a generalized model is a score form of Pregibon's link test."
+        "form, allowing for the number of candidates and for likeness within groups. The "
+        "consequence is the share of residual variance that they explain; for a generalized model, "
+        "also their typical size on the scale of the link. The textbook figure is Ramsey's (1969) "
+        "RESET with powers 2 and 3 of the fitted values, which for a generalized model is a score "
+        "form of Pregibon's link test."
     )
     advice = (
         "Transform the predictor or the response, or add a polynomial, a spline or the interaction."
@@ -90,11 +92,11 @@ class Linearity(Weighed):
                 limits(percent(self.warn), percent(self.fail)),
             ),
             Figure("Clearest missed shape", f"{shapes[0]}, {p_value(p)}"),
-            Figure("RESET F test", f"{reset:.3g}, {p_value(reset_p)}"),
+            Figure("RESET F test", f"{number(reset)}, {p_value(reset_p)}"),
         ]
         consequence = f"{percent(share)} of the unexplained variance"
         weights, link = context.sample.root_weights, context.model.family.link.name
-        if weights is not None and link in ("log", "logit", "probit", "cloglog"):
+        if weights is not None and link in RELATIVE_LINKS:
             bias = metrics["missed_on_link"] = float(np.sqrt(missed / (weights @ weights)))
             if context.model.family.probabilities and context.sample.cases.trials is None:
                 figures.pop(0)

@@ -12,7 +12,7 @@ from auditor.results import Figure, Finding, Status
 from auditor.rules.base import Share, Weighed, limits, option
 from auditor.rules.context import Context
 from auditor.stats.normality import SHAPIRO_ROWS, anderson_darling, shapiro_wilk
-from auditor.text import p_value, percent
+from auditor.text import number, p_value, percent
 
 
 class Miss(NamedTuple):
@@ -101,14 +101,16 @@ class Normality(Weighed):
                 "Skew and excess kurtosis", f"{moments.skew:.2f} and {moments.excess_kurtosis:.2f}"
             ),
             Figure("Shapiro-Wilk test", f"{w:.4f}, {p_value(shapiro_p)}"),
-            Figure("Jarque-Bera test", f"{jarque_bera:.4g}, {p_value(jarque_bera_p)}"),
-            Figure("Anderson-Darling A²", f"{metrics['anderson_darling']:.3g}"),
+            Figure("Jarque-Bera test", f"{number(jarque_bera)}, {p_value(jarque_bera_p)}"),
+            Figure("Anderson-Darling A²", f"{number(metrics['anderson_darling'])}"),
         ]
         why = self.why_not(p)
         if status.flagged:
             shape = "have heavy tails"
+            same_side = (moments.skew > 0) == (miss.side == "above")
             if abs(moments.skew) > 0.5 and moments.skew**2 > moments.excess_kurtosis / 4:
                 shape = f"are skewed to the {'right' if moments.skew > 0 else 'left'}"
+                shape = shape if same_side else "spread more widely than assumed"
             message = (
                 f"The errors {shape}: {miss.share:.1%} of rows fall {miss.side} the "
                 f"{100 * miss.level:g}% prediction interval, where {100 * miss.promised:.2g}% "

@@ -3,18 +3,21 @@ from itertools import combinations
 from typing import Literal
 
 import numpy as np
+from scipy.special import fdtrc
 
 from auditor.errors import ConfigError
 from auditor.model.expression import Expression
+from auditor.model.fitted import Need
 from auditor.model.formula import Formula, Product, factor_name
 from auditor.results import Figure, Finding, Status
-from auditor.rules.base import Rule, option
+from auditor.rules.base import Rule, Share, option
 from auditor.rules.context import Context
 from auditor.rules.parts import combined
-from auditor.text import listed, nearest, number
+from auditor.text import listed, nearest, number, percent
 
 Expectation = Literal["positive", "negative"] | tuple[float | None, float | None]
 
+DOUBT = 0.001
 _SIGNS = {"positive": (0.0, None), "negative": (None, 0.0)}
 
 
@@ -28,9 +31,10 @@ class Specification(Rule):
     )
     method = (
         "It reads the formula for interactions and powers whose lower terms are absent, and the "
-        "response of a Gaussian model for two values, a few whole scores or small counts. An "
-        "expected sign or range fails when the whole 95% interval lies outside it, and warns when "
-        "only the estimate does."
+        "response of a Gaussian model for two values, a few whole scores or small counts. A model "
+        "with no intercept fails if an F test at 0.001 shows that it needs one. An expected sign "
+        "or range fails when the whole 95% interval lies outside it, and warns when only the "
+        "estimate does."
     )
     advice = "Add the main effects, or choose the binomial or a count family."
     uses_sample = True
@@ -38,13 +42,50 @@ class Specification(Rule):
     scores: int = option(
         11, "A whole-number response with at most this many values is a rating scale."
     )
+    intercept: Share = option(
+        0.05, "Share of residual variance that an absent intercept may explain, as in linearity."
+    )
     expect: dict[str, Expectation] = option(
         {}, "Each coefficient's expected sign (positive, negative) or range ([low, high])."
     )
 
     def judge(self, summary: None, context: Context) -> Finding:
-        parts = [*self._expectations(context), self._response(context), _hierarchy(context)]
+        parts = [
+            *self._expectations(context),
+            self._intercept(context),
+            self._response(context),
+            _hierarchy(context),
+        ]
         return combined(parts, "The model suits its response, and its terms are complete.")
+
+    def _intercept(self, context: Context) -> Finding | None:
+        model, geometry = context.model, context.model.geometry
+        if (
+            geometry.spans_constant
+            or model.df < 3
+            or context.lacks(Need.RESIDUALS)
+            or context.frozen
+        ):
+            return None
+        share = float(geometry.r[-2, -1] ** 2 / (geometry.r[-2:, -1] @ geometry.r[-2:, -1]))
+        p = fdtrc(1, model.df - 1, (model.df - 1) * share / max(1 - share, 1e-15))
+        return (
+            Finding(
+                Status.FAIL if p < DOUBT and share >= self.intercept else Status.PASS,
+                f"The model has no intercept, and one would explain {percent(share)} of the "
+                "unexplained variance, so the slopes are biased.",
+                {"intercept_share": share, "intercept_p": float(p)},
+                figures=[
+                    Figure(
+                        "An intercept would explain",
+                        percent(share),
+                        f"fail at {percent(self.intercept)}",
+                    )
+                ],
+            )
+            if p < DOUBT
+            else None
+        )
 
     def _response(self, context: Context) -> Finding | None:
         model, y = context.model, context.sample.observed

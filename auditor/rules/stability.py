@@ -7,8 +7,9 @@ from auditor.arrays import Floats, Ints
 from auditor.describe.serial import stability_charts
 from auditor.engine.serial import lagged_products
 from auditor.model.fitted import Need
-from auditor.results import Figure, Finding, Json, Status
-from auditor.rules.base import Share, Weighed, limits, option
+from auditor.model.links import RELATIVE_LINKS
+from auditor.results import Figure, Finding, Json, Status, worst
+from auditor.rules.base import Share, Size, Weighed, limits, option
 from auditor.rules.context import Context
 from auditor.text import listed, p_value, percent
 
@@ -24,8 +25,9 @@ class Stability(Weighed):
     method = (
         "Chow tests at 17 dates across the middle 80% of the period, of the level alone and of all "
         "coefficients, allowing for their number and for serial correlation and unequal spread. "
-        "The consequence is the share of residual variance that the best break explains. The "
-        "textbook figure is the OLS-CUSUM test of Ploberger and Krämer (1992)."
+        "A clear break is then dated exactly. The consequence is the share of residual variance "
+        "that it explains; for a generalized model, also its typical size on the scale of the "
+        "link. The textbook figure is the OLS-CUSUM test of Ploberger and Krämer (1992)."
     )
     advice = "Find what changed at that date; add a term for it, or fit to the later rows."
     needs = (Need.RESIDUALS, Need.TIME)
@@ -34,6 +36,10 @@ class Stability(Weighed):
 
     warn: Share = option(0.03, "Share of residual variance: a step of a third of the error spread.")
     fail: Share = option(0.1, "A step of two thirds of the error spread, at the middle date.")
+    link_warn: Size = option(
+        0.15, "Typical bias on a log or logit scale: a step of 35% at the middle date."
+    )
+    link_fail: Size = option(0.3, "A step of 82% in a rate or in the odds.")
 
     def judge(self, summary: None, context: Context) -> Finding:
         times, n = context.sample.frame.times, len(context.sample)
@@ -48,6 +54,17 @@ class Stability(Weighed):
                 Status.SKIP, "There are too few rows, events or dates to look for a break."
             )
         cut, moved, k, p = _best_break(context, order, cuts)
+        around = cuts
+        # The p-value stays that of the first grid, so only the date and the size are refined.
+        while p < self.doubt_warn:
+            edges = np.r_[n // 50 + 1, around, n - n // 50 - 2]
+            low, high = edges[edges < cut].max(initial=0), edges[edges > cut].min(initial=n - 1)
+            dates = times[np.r_[np.linspace(low, high, DATES).astype(int), cut]]
+            finer = np.unique(np.searchsorted(times, dates[dates > times[0]]))
+            if np.isin(finer, around).all():
+                break
+            around = np.union1d(around, finer)
+            cut, moved, k, _ = _best_break(context, order, finer)
         total = errors @ errors
         share = max(
             (moved @ moved - k * (total - moved @ moved) / (n - context.basis.shape[1] - k))
@@ -73,6 +90,15 @@ class Stability(Weighed):
             Figure("OLS-CUSUM test", f"{cusum:.2f}, {p_value(metrics['cusum_p'])}"),
         ]
         status, columns = self.weigh(p, share, self.warn, self.fail), []
+        roots, link = context.sample.root_weights, context.model.family.link.name
+        if roots is not None and not context.model.family.normal and link in RELATIVE_LINKS:
+            bias = metrics["break_on_link"] = float(np.sqrt(share * total / (roots @ roots)))
+            status = worst(status, self.weigh(p, bias, self.link_warn, self.link_fail))
+            limit = limits(f"{self.link_warn:g}", f"{self.link_fail:g}")
+            figures.insert(
+                int(share * self.link_fail > bias * self.fail),
+                Figure(f"Best break on the {link} scale", f"{bias:.2f}", limit),
+            )
         message = "The coefficients hold throughout the period."
         if status.flagged:
             columns = _moved_terms(context, order[cut:]) if k > 1 else []

@@ -26,7 +26,7 @@ def strays(screen: Screen, block: Block) -> tuple[Ints, Floats]:
     part = seen[near]
     distances, leverage = screen.distances(part), screen.leverage(part)
     chosen = distances > screen.cutoff
-    if block.model.n <= SCREEN_ROWS and not block.model.family.discrete:
+    if block.model.n <= SCREEN_ROWS and not screen.coarse:
         # A row inside the bulk's fit has drawn it closer; one that moves it far is a suspect too.
         alone = misfits(part) / (screen.sigma * np.sqrt(np.maximum(1 - leverage, 0.02)))
         pulls = (

@@ -27,7 +27,8 @@ def find_files(
     if not files:
         path = paths[0]
         beside = [other.name for other in path.parent.glob("*") if ending(other) in endings]
-        hint = nearest(path.name, beside) or "Check data.path."
+        hint = "" if _DATED.search(pattern) else nearest(path.name, beside)
+        hint = hint or "Check data.path."
         what = "data file in" if path.is_dir() else "file"
         raise DataError(f"There is no {what} {listed(paths, 3)}. {hint}")
     return files, [path.name for path in paths if not found[path]]

@@ -11,6 +11,7 @@ from scipy import special
 
 from auditor.arrays import Floats, Mask
 from auditor.engine.hashing import thinned
+from auditor.model.evaluate import numbers
 from auditor.model.fitted import Block, Model
 from auditor.stats.algebra import inverse_root
 
@@ -25,6 +26,7 @@ class Screen:
     df: int
     spread: Floats  # takes a row of q to the standard error of its prediction, over sigma
     cutoff: float  # rows further out than this were set aside
+    coarse: bool  # whether the response takes a few values, or one value very often
 
     def leverage(self, block: Block) -> Floats:
         """Of rows that this screen's model scored, relative to the bulk."""
@@ -45,6 +47,10 @@ class Screen:
             share = np.nan_to_num(
                 family.deviance(block.y, nearest) / family.deviance(block.y, block.fitted)
             )
+        if family.probabilities:
+            distances = distances * (
+                np.abs(margin) < 3
+            )  # too far out for the bulk to know the odds
         return np.maximum(distances, misfits(block) * np.sqrt(np.abs(share)) / self.sigma)
 
 
@@ -58,7 +64,9 @@ def screen(sample: Block) -> Screen:
     block = sample[thinned(sample.rows, max(SCREEN_ROWS, 10 * rank))]
     n, family = len(block), block.model.family
     keep = min(max(int(KEPT_SHARE * n), (n + 3 * rank) // 2), n)
-    if family.discrete:
+    commonest = np.unique(block.y, return_counts=True)[1].max()
+    coarse = bool(family.discrete or commonest > (n / 2 if family.normal else max(n / 5, 5)))
+    if coarse:
         # Trimming the worst fits of a coarse response would trim all of its rarer outcome.
         best = _refit(block, _central(block, int(0.9 * n)), 4)
     else:
@@ -66,16 +74,16 @@ def screen(sample: Block) -> Screen:
         fits = [_concentrated(start, keep) for start in starts]
         best = min(fits, key=lambda fit: np.sort(misfits(fit) ** 2)[:keep].sum())
     cutoff = float(np.clip(-special.ndtri(0.25 / sample.model.n), 2.5, 4.5))
-    sigma = _typical(best)
+    sigma = _typical(best, coarse)
     inside = (misfits(best) <= cutoff * sigma) | _least(misfits(best), n // 2 + 1)
     for _ in range(4):
         best = _refit(best, inside, 2)
         df = max(int(inside.sum()) - rank, 1)
-        if not family.discrete or not family.fixed_dispersion:
+        if not family.fixed_dispersion:
             sigma = float(np.sqrt(best.errors[inside] @ best.errors[inside] / df))
         sigma = max(sigma, 1e-9 * sample.model.sigma)
         # Directions that the bulk says nothing about keep the fit to all rows.
-        found = Screen(best.model, sigma, df, inverse_root(best.q[inside]), cutoff)
+        found = Screen(best.model, sigma, df, inverse_root(best.q[inside]), cutoff, coarse)
         distances = np.nan_to_num(found.distances(best))
         inside, before = (distances <= cutoff) | _least(distances, n // 2 + 1), inside
         if (inside == before).all():
@@ -83,10 +91,15 @@ def screen(sample: Block) -> Screen:
     return found
 
 
-def _typical(block: Block) -> float:
+def _typical(block: Block, coarse: bool) -> float:
     """A scale that a quarter of wild rows cannot inflate, allowing for the fit's own optimism."""
     model = block.model
-    if model.family.discrete:
+    if coarse and not model.family.fixed_dispersion:
+        # Here the rare outcomes carry the variance, so only the worst few of them are left out.
+        rare = len(block) - np.unique(block.y, return_counts=True)[1].max()
+        squares = np.sort(block.errors**2)[: len(block) - max(rare // 20, 1)]
+        return float(np.sqrt(squares.mean())) or model.sigma
+    if coarse:
         return max(1.0, float(np.median(misfits(block)) / 0.6745)) if model.family.counts else 1.0
     small_sample = 1 + 2 * model.geometry.rank / max(len(block) - model.geometry.rank, 1)
     return float(np.median(misfits(block)) / 0.6745 * small_sample) or model.sigma
@@ -99,7 +112,16 @@ def _concentrated(block: Block, keep: int) -> Block:
 
 
 def _central(block: Block, keep: int) -> Mask:
-    x = block.cases.x
+    design = block.model.design
+    # A spline's end columns are far from their median in just the rows that support them.
+    numeric = (
+        f.args[0] if f in design.bases else f
+        for f in design.formula.factors
+        if f not in design.levels
+    )
+    x = np.array(
+        [np.zeros(len(block)), *(numbers(f, block.frame, design.states) for f in numeric)]
+    ).T
     centre = np.median(x, axis=0)
     distances = np.abs(x - centre)
     spread = np.median(distances, axis=0)

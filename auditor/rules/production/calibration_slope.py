@@ -20,15 +20,15 @@ class CalibrationSlope(Systematic):
     )
     method = (
         "The errors are regressed on the linear predictor, with the working weights; for a "
-        "generalized model that is one step of Cox's (1958) recalibration. The t test includes the "
-        "variance of the training coefficients. The consequence is the typical error that the "
-        "wrong slope causes, over the errors' spread in training."
+        "generalized model that is one step of Cox's (1958) recalibration, after the level. The t "
+        "test includes the variance of the training coefficients. The consequence is the typical "
+        "error that the wrong slope causes, over the errors' spread in training."
     )
     advice = "Rescale the predictions by the slope for now, and refit with more rows or shrinkage."
     uses_sample = True
 
     def judge(self, summary: None, context: Context) -> Finding:
-        sample = evidence.unwhitened(context.sample)
+        sample = evidence.relevelled(evidence.unwhitened(context.sample))
         roots, score = evidence.root_weights(sample), sample.linear - sample.cases.offset
         lever = (score - np.average(score, weights=roots**2)) * roots
         squares, n = float(lever @ lever), len(sample)

@@ -8,6 +8,7 @@ from auditor.results import Figure, Finding, Status
 from auditor.rules.context import Context
 from auditor.rules.production import evidence
 from auditor.rules.production.evidence import Systematic
+from auditor.stats.algebra import inverse_root
 from auditor.text import count, listed, number, p_value
 
 LISTED = 40
@@ -101,10 +102,19 @@ def _refit_step(context: Context) -> tuple[Floats, Floats]:
         model.dispersion, evidence.usual_spread(context) ** 2 * (1 - model.rho**2) * (model.df < 30)
     )
     covariance = (directions * np.maximum(sizes, floor)) @ directions.T
+    step = geometry.explained
+    if (level := evidence.relevelled(sample)) is not sample:
+        root = inverse_root(level.q)
+        step = root @ (root.T @ (level.q.T @ level.errors))
+        covariance = (
+            root
+            @ root.T
+            * max(float(np.mean(level.errors**2)), evidence.usual_spread(context) ** 2)
+        )
     covariance *= evidence.dependence(context, sample, sample.residuals)
     if frozen is None:
-        return geometry.explained, covariance
+        return step, covariance
     x = geometry.full[:, :-2]
     to_basis = (x @ geometry.whitener).T @ x
     luck = to_basis @ frozen.cautious_root
-    return geometry.explained - to_basis @ frozen.lean, covariance + luck @ luck.T
+    return step - to_basis @ frozen.lean, covariance + luck @ luck.T

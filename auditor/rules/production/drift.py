@@ -16,6 +16,7 @@ from auditor.rules.production import evidence
 from auditor.text import count, listed, number, p_value, percent
 
 PREDICTIONS = "the predictions"
+SLOW = 0.5  # a correlation from one row to the next
 LEAST_SHARE = 0.005  # an empty bin would make the index infinite
 
 
@@ -27,6 +28,7 @@ class Shift(NamedTuple):
     weighted: float
     p: float
     how: str
+    seasonal: bool  # it moved slowly through this same range in training
 
 
 class Drift(Weighed):
@@ -42,7 +44,8 @@ class Drift(Weighed):
         "training's tenths or levels. The evidence is a chi-square test that allows for both "
         "samples' sizes, for inputs that move slowly in time, and for the number of inputs. The "
         "consequence is the PSI beyond chance, times the share of the predictions' variance that "
-        "the input accounts for. The time column is left out."
+        "the input accounts for. The time column is left out, and an input that wandered slowly "
+        "over the same range in training, as a seasonal one does, can only warn."
     )
     advice = (
         "Check the named inputs' source and definition. If the population has truly changed, watch "
@@ -66,13 +69,15 @@ class Drift(Weighed):
         ]
         # Inputs that are meant to move carry the predictions with them.
         planned = sum(p.importance for name, p in training.inputs.items() if name not in inputs)
+        planned += sum(each.profile.importance for each in shifts if each.seasonal)
         overall = _shift(PREDICTIONS, training.predictions, sample.linear, context)
         shifts += [overall] * (planned < 0.05)
         if not shifts:
             return Finding(Status.SKIP, "Every input is meant to move.")
 
         def verdict(shift: Shift) -> Status:
-            return self.weigh(shift.p * len(shifts), shift.weighted, self.warn, self.fail)
+            fail = np.inf if shift.seasonal else self.fail
+            return self.weigh(shift.p * len(shifts), shift.weighted, self.warn, fail)
 
         shifts.sort(key=lambda shift: (-verdict(shift).severity, -shift.weighted))
         flagged, first = [each for each in shifts if verdict(each).flagged], shifts[0]
@@ -80,6 +85,11 @@ class Drift(Weighed):
         if flagged:
             told = (f"{each.name} (PSI {each.psi:.2f}{each.how})" for each in flagged)
             message = f"The distribution has shifted for {listed(told, 4)}."
+            if seasonal := [each.name for each in flagged if each.seasonal]:
+                message += (
+                    f" In training, {listed(seasonal)} wandered as widely; list an input that is "
+                    "meant to move in rules.drift.ignore."
+                )
         else:
             widest = max(shifts, key=lambda each: each.psi)
             message = (
@@ -146,7 +156,12 @@ def _shift(name: str, profile: Profile, values: Column, context: Context) -> Shi
         how = f"; {_bin_names(profile)[j]} went from {percent(before[j])} to {percent(shares[j])}"
     elif name != PREDICTIONS and profile.mean is not None and counts.any():
         how = f"; mean {number(profile.mean)} then, {number(float(np.nanmean(values)))} now"
-    return Shift(name, profile, shares, psi, weighted, float(chdtrc(df, distance / chance)), how)
+    low, high = profile.range or (np.inf, -np.inf)
+    within = isinstance(values, np.ndarray) and np.mean((low <= values) & (values <= high)) > 0.9
+    p = float(chdtrc(df, distance / chance))
+    return Shift(
+        name, profile, shares, psi, weighted, p, how, bool(within) and profile.persistence > SLOW
+    )
 
 
 def _bin_names(profile: Profile) -> list[str]:

@@ -14,13 +14,13 @@ from auditor.model.fitted import Block, Need
 from auditor.model.frozen.document import Profile
 from auditor.model.frozen.profiles import inflation
 from auditor.model.frozen.released import Frozen
+from auditor.model.links import RELATIVE_LINKS
 from auditor.model.survey import Survey
 from auditor.results import Figure, LeftOut, Status, worst
 from auditor.rules.base import Size, Weighed, limits, option
 from auditor.rules.context import Context
 from auditor.text import nearest
 
-RELATIVE_LINKS = ("log", "logit", "probit", "cloglog")
 # In standard errors: what a test at the default doubt for failing catches four times in five.
 DETECTABLE = 4.13
 
@@ -103,6 +103,24 @@ def reference(context: Context) -> Frozen:
 def unwhitened(block: Block) -> Block:
     """The errors as users meet them, not what is left after their autoregression."""
     return Block(replace(block.model, rho=0.0), block.cases) if block.model.rho else block
+
+
+def relevelled(block: Block) -> Block:
+    """With its intercept refitted if that moves it far, or one step in a slope would stray."""
+    model, moved = block.model, block
+    if model.family.linear or not model.design.formula.intercept:
+        return block
+    for _ in range(20):
+        roots = root_weights(moved)
+        step = np.clip(roots @ moved.errors / (roots @ roots), -1, 1)
+        if (
+            not abs(step) > (1e-3 if moved is not block else 0.1)
+            or model.family.link.name not in RELATIVE_LINKS
+        ):
+            break
+        beta = np.r_[moved.model.beta[0] + step, model.beta[1:]]
+        moved = Block(replace(model, beta=beta), block.cases)
+    return moved
 
 
 def surprises(block: Block, frozen: Frozen | None) -> Floats:

@@ -47,14 +47,18 @@ class Extrapolation(Weighed):
     warn: Share = option(0.05, "Share of rows outside: as many again as the intervals may miss.")
     fail: Share = option(0.2, "Share of rows far outside: one prediction in five is a guess.")
     far: Size = option(0.1, "Beyond the range by this share of its width is far outside.")
+    ignore: tuple[str, ...] = option((), "Inputs that are meant to grow, such as a trend.")
 
     def prepare(self, context: Context) -> tuple[Training, str | None]:
+        evidence.watched(context, self.ignore, "extrapolation")
         frozen = evidence.reference(context)
         return frozen.training, frozen.document.reading.time
 
     def summarize(self, block: Block) -> Outside:
         found = excesses(self.plan[0], block.cases, self.plan[1])
-        together = found.pop(TOGETHER)
+        # Combinations were learnt with the ignored inputs among them.
+        together = found.pop(TOGETHER) * (not self.ignore)
+        found = {name: values for name, values in found.items() if name not in self.ignore}
         alone = np.max([np.zeros(len(block)), *found.values()], axis=0)
         causes = {name: int(np.count_nonzero(values)) for name, values in found.items()}
         causes[TOGETHER] = int(np.count_nonzero(together * (alone == 0)))

@@ -18,7 +18,7 @@ class Outcomes(Weighed):
         "Of the rows that could be scored in the period moved back by data.outcome_delay, it "
         "counts those with no outcome, or with a label that training did not have. That share is "
         "set against the share that training lacked. With no outcome due, or no column for them "
-        "and no delay set, it warns that only the inputs were judged."
+        "at all, it fails, since only the inputs were judged."
     )
     advice = (
         "Repair the join to the outcomes, or set data.outcome_delay to the time that they take."
@@ -54,8 +54,11 @@ class Outcomes(Weighed):
                 if due
                 else f"There are no rows{within or ' with outcomes'}"
             )
-            message = f"{why}, so only the inputs were judged, and not the model's errors."
-            return Finding(Status.WARN, message, metrics, figures=figures)
+            message = (
+                f"{why}, so only the inputs were judged, and not the model's errors. If that is "
+                "all you want, set rules.outcomes to false."
+            )
+            return Finding(Status.FAIL, message, metrics, figures=figures)
         training = context.frozen and context.frozen.training
         before = training.missing_outcomes if training else 0.0
         p = evidence.rise(overdue / due, due, before, training.rows if training else 1e9)
