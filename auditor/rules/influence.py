@@ -11,7 +11,7 @@ from auditor.model.fitted import LEVERAGE_ONE, Block, Need
 from auditor.results import Figure, Finding, Json, Status
 from auditor.rules.base import Share, Size, Weighed, limits, option
 from auditor.rules.context import Context
-from auditor.rules.suspects import Suspects, Without, strays, tiers
+from auditor.rules.suspects import Suspects, Without, refit_without, strays, tiers
 from auditor.text import count, listed, number, p_value, percent, rows_named
 
 NAMED_ROWS = 10
@@ -57,9 +57,9 @@ class Influence(Weighed):
         "that the bulk supports, and every row is measured against it. The evidence is the "
         "furthest row's Bonferroni p-value. The consequence is how far coefficients and "
         "predictions move without the rows that stray, in closed form; for a generalized model "
-        "that is one step. A row of leverage near one is flagged whatever its residual. Cook's "
-        "distance over 1 and over 4/n is shown, but the latter flags rows in nearly all good data "
-        "and decides nothing."
+        "that is one step, or a refit if it estimates a dispersion. A row of leverage near one is "
+        "flagged whatever its residual. Cook's distance over 1 and over 4/n is shown, but the "
+        "latter flags rows in nearly all good data and decides nothing."
     )
     advice = (
         "Check the named rows at the source. Correct them, exclude them with a reason, or use MM "
@@ -155,10 +155,12 @@ class Influence(Weighed):
         model, limit = context.model, limits(percent(self.warn), percent(self.fail))
         size, p, moved = 0.0, 1.0, 0.0
         if suspects.n:
-            without = Without.of(suspects, model)
             distance = suspects.furthest.values[0]
             tail = ndtr(-distance) if self.plan.coarse else stdtr(self.plan.df, -distance)
-            p, moved = min(2 * model.n * float(tail), 1.0), float(np.nanmax(without.moves))
+            p = min(2 * model.n * float(tail), 1.0)
+            refit = refit_without(suspects, context.sample) if p < self.doubt_warn else None
+            without = Without.of(suspects, model, refit)
+            moved = float(np.nanmax(without.moves))
             # Skewed errors always lift the mean a little, so a lift counts for less than a tilt.
             size = max(without.tilt, without.lift / 2)
         status = self.weigh(p, size if moved >= self.move else 0, self.warn, self.fail)

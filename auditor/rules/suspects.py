@@ -8,6 +8,9 @@ from scipy.special import ndtri
 
 from auditor.arrays import Floats, Ints
 from auditor.engine.summaries import Top
+from auditor.errors import DataError
+from auditor.model.estimators import glm
+from auditor.model.estimators.rows import Rows
 from auditor.model.estimators.screen import SCREEN_ROWS, Screen, misfits
 from auditor.model.fitted import LEVERAGE_ONE, Block, Model
 
@@ -65,9 +68,27 @@ def tiers(screen: Screen, block: Block) -> dict[float, Suspects]:
     }
 
 
+def refit_without(suspects: Suspects, sample: Block) -> Model | None:
+    """A gross row distorts an estimated dispersion and the weights, so one step falls far short."""
+    model = sample.model
+    if model.family.linear or model.family.fixed_dispersion:
+        return None
+    rest = sample.frame[~np.isin(sample.rows, suspects.rows.rows)]
+    try:
+        refit = glm.refitted(model, Rows.held(model.design, rest))
+    except DataError:
+        return None
+    step, noise = _step_to(refit, model), model.geometry.rank * (model.n / len(sample) - 1)
+    return refit if refit.dispersion and step @ step > 9 * noise * refit.dispersion else None
+
+
+def _step_to(other: Model, model: Model) -> Floats:
+    return model.geometry.r[:-2, :-2] @ (other.beta - model.beta)[model.geometry.kept]
+
+
 @dataclass(frozen=True)
 class Without:
-    """The fit without the suspects: exact for least squares, one step for other models."""
+    """The fit without the suspects: exact for least squares, else one step or a `refit`."""
 
     estimates: Floats
     errors: Floats
@@ -77,7 +98,7 @@ class Without:
     sigma: float
 
     @staticmethod
-    def of(suspects: Suspects, model: Model) -> "Without":
+    def of(suspects: Suspects, model: Model, refit: Model | None = None) -> "Without":
         geometry, products = model.geometry, suspects.products
         values, vectors = np.linalg.eigh(np.eye(geometry.rank) - products[:-2, :-2])
         inverse = vectors / np.maximum(values, 1 - LEVERAGE_ONE) @ vectors.T
@@ -87,6 +108,8 @@ class Without:
         if not model.family.fixed_dispersion:
             squares = model.dispersion * model.df - products[-2, -2] + step @ products[:-2, -2]
             sigma = max(np.sqrt(max(squares, 0) / max(n - geometry.rank, 1)), 1e-9 * sigma)
+        if refit:
+            step, sigma = _step_to(refit, model), refit.sigma
         change = geometry.loadings @ step
         errors = sigma * np.sqrt(
             np.einsum("ij,ij->i", geometry.loadings @ inverse, geometry.loadings)

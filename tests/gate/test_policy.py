@@ -139,3 +139,10 @@ def test_shipped_policies_bind_by_name(name):
 def test_a_missing_policy_is_an_error(name):
     with pytest.raises(auditor.ConfigError, match="neither a file nor a shipped"):
         audit(policy=name)
+
+
+def test_forbidding_a_frozen_model_forbids_training_data(tmp_path):
+    table(100).to_csv(path := tmp_path / "same.csv", index=False)
+    config = {"data": {"path": path, "training": path}, "model": {"formula": "y ~ a + b + c"}}
+    assert auditor.run(config).passed
+    assert not auditor.run(config, policy={"model": {"frozen": None}}).passed

@@ -64,7 +64,7 @@ def test_the_first_month_has_input_rules_and_says_what_it_lacks(bench):
     found = bench.findings(bench.daily(), **keys)
     assert [found[name].status for name in ("drift", "outcomes", "bias")] == [
         "pass",
-        "warn",
+        "fail",
         "skip",
     ]
     assert bench.audit(bench.daily(), **keys, gate={"require": ["bias"]}).exit_status == 2
@@ -159,3 +159,34 @@ def test_bad_periods_are_refused(bench, data, as_of, words):
     bench.freeze()
     with pytest.raises(auditor.ConfigError, match=words):
         bench.audit(bench.daily(), data, as_of=as_of)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "delay", "words"),
+    [
+        (lambda d: d[d.day.dt.day % 5 == 1], None, "no rows for 7"),
+        (lambda d: d[(d.day.dt.month != 2) | (d.day.dt.day == 9)], "1m", "no outcomes for 69%"),
+        (
+            lambda d: d.assign(day=d.day.where(d.index % 2 == 0)),
+            None,
+            "50% of the rows have no day",
+        ),
+    ],
+)
+def test_a_mostly_empty_period_fails_even_beside_a_baseline(bench, spoil, delay, words):
+    bench.freeze(bench.daily("2023-01-01"), data={"time": "day"})
+    keys, rows = MONTHLY | {"outcome_delay": delay}, spoil(bench.daily())
+    result = bench.audit(rows, keys, as_of="2024-03")
+    assert result.cause == "freshness" and words in result.findings[0].message
+    config = {"data": keys, "model": {"frozen": bench.path}}
+    assert not auditor.run(config, rows, as_of="2024-03", baseline=result, only_worse=True).passed
+
+
+def test_weekends_and_sparse_arrivals_are_no_gaps(bench):
+    bench.freeze(bench.daily("2023-01-01"), data={"time": "day"})
+    rows = bench.daily()
+    for kept in (
+        rows[np.is_busday(rows.day.to_numpy("datetime64[D]"))],
+        rows.sample(70, random_state=1),
+    ):
+        assert bench.findings(kept, MONTHLY, as_of="2024-02")["freshness"].status != "fail"

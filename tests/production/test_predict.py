@@ -201,3 +201,12 @@ def test_the_command_refuses_clearly(bench, capsys, content, out, words):
     assert main(["predict", str(bench.path), str(data), "--out", str(bench.folder / out)]) == 2
     assert words in capsys.readouterr().err
     assert data.read_text() == content
+
+
+def test_a_filter_blanks_rows_that_a_transform_cannot_take(bench):
+    bench.freeze(formula="y ~ log(w)")
+    (data := bench.folder / "new.csv").write_text("w\n1\n0\n")
+    words = ["predict", str(bench.path), str(data), "--out", str(out := bench.folder / "out.csv")]
+    assert main(words) == 2
+    assert main([*words, "--set", "data.filter=w > 0"]) == 0
+    assert pd.read_csv(out).prediction.isna().tolist() == [False, True]

@@ -16,7 +16,7 @@ BREAKS = [
     ("error_growth", "times as large", lambda d, r: d.assign(y=d.y + 2 * r.normal(size=len(d)))),
     ("stability", "changes around", lambda d, r: d.assign(y=d.y + 2 * (d.t > 200) - 1)),
     ("linearity", "x", lambda d, r: d.assign(y=d.y + d.x**2 - 1)),
-    ("extrapolation", "x runs from", lambda d, r: d.assign(x=d.x * 100).drop(columns="y")),
+    ("extrapolation", "x runs from", lambda d, r: d.assign(x=d.x * 100, y=d.y + 198 * d.x)),
     ("inputs", "z looks stuck", lambda d, r: d.assign(z=d.z.mask(d.t > 200, 0.0))),
     ("inputs", "g looks stuck", lambda d, r: d.assign(g="a")),
     ("inputs", "never saw g = d", lambda d, r: d.assign(g=d.g.replace("c", "d"))),
@@ -170,7 +170,10 @@ def test_a_tiny_month_keeps_its_input_rules(bench, n, family):
 def test_a_month_without_outcomes_has_a_report(bench):
     bench.freeze()
     result = bench.audit(bench.rows().drop(columns="y"))
-    assert result.status == "warn" and result.to_dict()["model"]["metrics"]["rmse"] is None
+    assert (
+        result.record.blocking == ["outcomes"]
+        and result.to_dict()["model"]["metrics"]["rmse"] is None
+    )
     assert "only the inputs were judged" in result.write(bench.folder, ["html"])[0].read_text()
 
 
@@ -229,3 +232,49 @@ def test_a_level_that_the_month_lacks_changes_nothing(bench, absent):
     shifts = found["coefficient_shift"].metrics["shifts"]
     assert len(shifts) == 3 and shifts["x"]["refit"] == pytest.approx(refit.params["x"])
     assert not any(finding.status == "fail" for finding in found.values())
+
+
+def chances(bench, n, level, slope=1.0):
+    rows = bench.rows(n).assign(t=range(n))
+    return rows.assign(y=(level + slope * rows.x + bench.rng.logistic(size=n) > 0) * 1)
+
+
+def test_months_with_a_handful_of_events_raise_no_alarm(bench):
+    bench.freeze(chances(bench, 10_000, -4.5), family="binomial")
+    assert all(bench.audit(chances(bench, 200, -4.5), CONFIG).passed for _ in range(12))
+
+
+def test_a_new_base_rate_is_not_taken_for_a_new_slope(bench):
+    bench.freeze(chances(bench, 10_000, 2), family="binomial")
+    rows = chances(bench, 5_000, 0)
+    found = bench.findings(rows)
+    score = bench.predict(rows).prediction.pipe(lambda p: np.log(p / (1 - p)))
+    exact = smf.logit("y ~ score", rows.assign(score=score)).fit(disp=0).params.score
+    assert found["calibration_slope"].metrics["slope"] == pytest.approx(exact, abs=0.02)
+    assert (found["bias"].status, found["coefficient_shift"].status) == ("fail", "pass")
+
+
+def test_a_late_break_in_the_odds_is_named(bench):
+    bench.freeze(chances(bench, 5_000, 0), family="binomial")
+    rows = chances(bench, 2_000, 1.5 * (np.arange(2_000) > 1_500))
+    assert bench.audit(rows, CONFIG).cause == "stability"
+
+
+def test_a_season_only_warns_and_a_trend_can_be_ignored(bench):
+    year = bench.daily("2023-01-01", 365)
+    year = year.assign(x=3 * np.sin(year.index / 581) + year.x * 1.4, w=year.index / 1e3)
+    year["y"] = 2 * year.x + year.w + bench.rng.normal(size=len(year))
+    bench.freeze(year, "y ~ x + w", {"time": "day"})
+    spring = year[900:1200]
+    assert bench.findings(spring)["drift"].status == "warn"
+    later = spring.assign(w=spring.w + 4, y=spring.y + 4)
+    ignoring = {name: {"ignore": ["w"]} for name in ("extrapolation", "drift")}
+    assert not bench.audit(later).passed and bench.audit(later, rules=ignoring).passed
+
+
+def test_a_bias_that_changes_side_is_worse(bench):
+    bench.freeze()
+    rows, config = bench.rows(), {"model": {"frozen": bench.path}}
+    before = auditor.run(config, rows.assign(y=rows.y + 2))
+    after = auditor.run(config, rows.assign(y=rows.y - 2), baseline=before, only_worse=True)
+    assert "bias" in after.record.blocking

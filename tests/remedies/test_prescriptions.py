@@ -120,3 +120,41 @@ def test_challengers_show_what_is_left_unexplained():
         found["The prescription"].metrics["mallows_cp"]
         < found["The audited model"].metrics["mallows_cp"]
     )
+
+
+def wave(rng, d):
+    return white(rng, d) + 2 * np.sin(d.t * np.pi / 6)
+
+
+@pytest.mark.parametrize(
+    ("rest", "formula", "model", "title"),
+    [
+        (white, FORMULA + " + 0", {}, "Add the intercept"),
+        (white, FORMULA, {"weights": "w ** 4"}, "Drop the weights"),
+        (lambda r, d: white(r, d) + d.t / 150, FORMULA, {}, "Add a trend in t"),
+        (wave, FORMULA, {}, "Add the season, C(t % 12)"),
+        (lambda r, d: white(r, d) + 8 * (d.t >= 317), FORMULA, {}, "Add a step at 317"),
+    ],
+)
+def test_the_term_that_is_missing_is_the_one_prescribed(rest, formula, model, title):
+    result = audit(table(600, 0, rest), formula, True, TIME, model)
+    assert result.record.prescription.title == title
+
+
+def test_a_term_with_a_real_effect_is_never_dropped_silently():
+    data = table(1_000).assign(x2=lambda d: d.x1 + np.sin(d.t**2) / 3)
+    data["y"] = 2 * data.x1 - data.x2 + white(np.random.default_rng(5), data)
+    assert "change meaning" in audit(data, refit=True).record.prescription.message
+    assert audit(data, refit=True, model={"purpose": "inference"}).record.prescription is None
+
+
+def test_a_step_that_a_later_one_overwrites_is_not_prescribed():
+    data = table(
+        600,
+        2,
+        lambda r, d: (
+            autoregressive(r, d, 0.6) * np.exp(r.normal(size=60).repeat(10) / 9 + d.t / 400)
+        ),
+    )
+    title = audit(data, refit=True).record.prescription.title
+    assert "HAC" in title and "HC3" not in title

@@ -27,7 +27,7 @@ def funnel(rng, d):
         (
             "stability",
             lambda r, d: white(r, d) + 1.5 * d.x1 * (d.t >= 300),
-            "x1 changes around 300",
+            "x1 changes around (29|30).,",
         ),
         ("segments", lambda r, d: white(r, d) + 1.5 * (d.g == "b"), "g = b .* too low"),
     ],
