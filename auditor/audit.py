@@ -20,7 +20,7 @@ class Audit:
     record: Record
     # The model without its rows, or why there is none.
     _model: "Document | str" = field(
-        default="A stored audit cannot be frozen. Use `auditor freeze` on its config.",
+        default="This result holds no model to freeze. Use `auditor freeze` on its config.",
         compare=False,
     )
 

@@ -28,11 +28,13 @@ def run(
     only_worse: bool = False,
     as_of: str | date | float | None = None,
     command: str | None = None,
+    freezing: bool = True,
 ) -> Audit:
     """Audit as the config says. `data`, a DataFrame or a path, replaces the config's own.
 
     The config cannot loosen `policy`. `baseline` is an earlier audit to compare with; with
     `only_worse`, findings that it had too do not block. `as_of` is the last day of the period.
+    Without `freezing`, the result cannot be frozen, which saves time on a wide model.
     """
     if only_worse and baseline is None:
         raise ConfigError("Blocking only on what is worse needs a baseline: an earlier audit.json.")
@@ -58,7 +60,7 @@ def run(
         advice = advise(Lab(assessment, loaded, rules))
         record = record_of(assessment, rules, advice, command)
         record = concluded(record, imposed, earlier.record if earlier else None, only_worse)
-        return Audit(record, freezable(assessment))
+        return Audit(record, freezable(assessment)) if freezing else Audit(record)
 
 
 def check(

@@ -135,6 +135,7 @@ class Job:
                 only_worse=options.only_worse,
                 as_of=options.as_of,
                 command=shlex.join(["auditor", *self.words]),
+                freezing=False,
             )
         if self.history:
             from auditor.history.trend import remembered

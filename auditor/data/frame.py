@@ -56,9 +56,6 @@ class Frame:
             None if self.times is None else self.times[index],
         )
 
-    def merge(self, other: "Frame") -> "Frame":
-        return Frame.concat([self, other]) if len(other) else self
-
     @staticmethod
     def concat(frames: Sequence["Frame"]) -> "Frame":
         first = frames[0]

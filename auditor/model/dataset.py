@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from auditor.arrays import Ints
+from auditor.arrays import Floats, Ints
 from auditor.config import Config
 from auditor.data import Frame, Partition, Store
 from auditor.engine.hashing import uniform
@@ -73,8 +73,8 @@ class Dataset:
         blocks = partial(_blocks, self.selection, self.block_rows)
         return scan(self.parts, blocks, summarize, label, self.store.using)
 
-    def gather(self, choose: Callable[[Frame], Frame], label: str = "Sampling") -> Frame:
-        return self.scan(choose, label)
+    def gather(self, choose: Callable[[Frame], Frame]) -> Frame:
+        return Frame.concat(self.scan(lambda frame: [choose(frame)], "Sampling"))
 
     def store_of(self, frame: Frame) -> Store:
         return self.store.holding(frame)
@@ -92,11 +92,10 @@ class Dataset:
             return Split(share=share)
         rate = 1_000_000 / self.store.n_rows
 
-        def some_times(frame: Frame) -> Frame:
-            return replace(frame, columns={})[uniform(frame.rows) < rate]
+        def some_times(frame: Frame) -> list[Floats]:
+            return [np.asarray(frame.times)[uniform(frame.rows) < rate]]
 
-        found = self.gather(some_times, "Splitting")
-        times = found.times if found and found.times is not None else np.zeros(1)
+        times = np.concatenate(self.scan(some_times, "Splitting") or [np.zeros(1)])
         return Split(float(np.quantile(times, 1 - share, method="higher")))
 
 

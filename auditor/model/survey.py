@@ -38,7 +38,7 @@ class Survey:
 class _Counts(NamedTuple):
     n: int
     left_out: dict[Reason, Tally]
-    sample: Frame
+    sample: list[Frame]
     levels: Checked  # each factor's counts
     extents: dict[str, Extent]
     times: Extent | None
@@ -61,7 +61,8 @@ def survey(dataset: Dataset, allow_empty: bool = False) -> Survey:
     if not found.n and not allow_empty:
         reasons = listed(f"{item.reason} ({count(item.count, 'row')})" for item in left_out)
         raise DataError(f"No row of {store.name} is left to audit: {reasons or 'it is empty'}.")
-    sample = found.sample
+    sample = Frame.concat(found.sample)
+    found.sample.clear()
     if len(sample) < found.n and (found.n <= SAMPLE_ROWS or len(sample) < 0.7 * SAMPLE_ROWS):
         sample = dataset.gather(partial(sampled, share=max(SAMPLE_ROWS / found.n, 2 * share)))
     counted = found.levels.value
@@ -78,7 +79,7 @@ def _is_factor(node: Expression, dataset: Dataset) -> bool:
 def _count(factors: list[Expression], share: float, selected: Selected) -> _Counts:
     frame, left_out = selected
     if not len(frame):
-        return _Counts(0, left_out, frame[np.arange(0)], Checked({}, _require_few), {}, None)
+        return _Counts(0, left_out, [frame[np.arange(0)]], Checked({}, _require_few), {}, None)
     levels = {}
     for node in factors:
         values = coded(evaluate(node, frame))
@@ -94,7 +95,7 @@ def _count(factors: list[Expression], share: float, selected: Selected) -> _Coun
     }
     times = None if frame.times is None else Extent.of(frame.times)
     counted = Checked(levels, _require_few)
-    return _Counts(len(frame), left_out, sampled(frame, share), counted, extents, times)
+    return _Counts(len(frame), left_out, [sampled(frame, share)], counted, extents, times)
 
 
 def _require_few(levels: dict[Expression, dict[str, int]]) -> None:

@@ -41,7 +41,7 @@ class Parquet(Table):
 
     def arrays(self, places: list[int], text: Collection[int]) -> Iterator[Sequence[pa.Array]]:
         fields = {str(place): self.fields[place] for place in places}
-        whole = RowGroups(self.file, range(len(self.sizes)), fields, threads=True)
+        whole = RowGroups(self.file, range(len(self.sizes)), fields, whole=True)
         return (batch.columns for batch in whole.batches(list(fields)))
 
     def runs(self, wanted: dict[str, int]) -> list[tuple[Batches, int]]:
@@ -63,7 +63,7 @@ class RowGroups:
     path: Path
     groups: range
     fields: dict[str, pa.Field | str]  # a string is the same value in every row
-    threads: bool = False
+    whole: bool = False  # a row group at a time, which needs no buffer for each column
 
     def type_of(self, column: str) -> pa.DataType:
         field = self.fields[column]
@@ -75,7 +75,11 @@ class RowGroups:
         text = [name for name, kind in stored.items() if kind in (pa.string(), pa.large_string())]
         with reading(self.path.name), _open_parquet(self.path, read_dictionary=text) as file:
             size = batch_rows(len(self.fields))
-            for batch in file.iter_batches(size, self.groups, list(stored), self.threads):
+            batches = file.iter_batches(size, self.groups, list(stored), use_threads=False)
+            if self.whole:
+                groups = (file.read_row_group(k, list(stored)) for k in self.groups)
+                batches = (batch for group in groups for batch in group.to_batches(size))
+            for batch in batches:
                 arrays = [
                     pa.repeat(field, len(batch))
                     if isinstance(field, str)
