@@ -26,7 +26,12 @@ FEATURES = {
     "passing": ({}, "", {}, {}),
     "missed curve, with remedies": ({"y": lambda d: d.y + 0.5 * d.x1**2}, "", {}, {}),
     "funnel, with remedies": ({"y": lambda d: d.y + d.noise * np.exp(d.x2)}, "", {}, {}),
-    "bad rows, with remedies": ({"x1": lambda d: d.x1.mask(d.t % 50 == 0, 9)}, "", {}, {}),
+    "bad rows, with remedies": (
+        {"x1": lambda d: d.x1.mask(d.t % 50 == 0, 9), "y": lambda d: d.y + 30 * (d.x1 == 9)},
+        "",
+        {},
+        {},
+    ),
     "collinear, with remedies": ({"x2": lambda d: d.x1 + d.noise / 9}, "", {}, {}),
     "weighted": ({"w": lambda d: 1 + d.t % 3 / 9}, "", {}, {"weights": "w"}),
     "poisson": (

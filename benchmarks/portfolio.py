@@ -12,9 +12,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from race import AUDITOR
 
 MODELS, ROWS, ROUNDS, LIMIT = 50, 500, 3, 5.0
-COMMAND = [sys.executable, "-c", "import sys; from auditor.cli import main; sys.exit(main())"]
 
 
 def configs(folder: Path) -> list[Path]:
@@ -32,7 +32,7 @@ def configs(folder: Path) -> list[Path]:
 def seconds(paths: list[Path]) -> float:
     words = ["run", *paths, "--format", "json", "--out", paths[0].parent / f"out{len(paths)}"]
     started = time.perf_counter()
-    if subprocess.run([*COMMAND, *words], stdout=subprocess.DEVNULL).returncode not in (0, 1):
+    if subprocess.run([AUDITOR, *words], stdout=subprocess.DEVNULL).returncode not in (0, 1):
         sys.exit("An audit reached no decision.")
     return time.perf_counter() - started
 

@@ -143,7 +143,8 @@ class Triangle:
         return cls(r)
 
     def merge(self, other: Self) -> "Triangle":
-        return Triangle.of(np.vstack([self.r, other.r]))
+        width = len(self.r)
+        return Triangle(np.triu(lapack.dtpqrt(width, min(width, 32), self.r, other.r)[0]))
 
 
 @dataclass(frozen=True)
