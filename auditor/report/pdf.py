@@ -47,6 +47,8 @@ def paged(html: str, **options: object) -> bytes:
     identifier = hashlib.sha256(html.encode()).hexdigest()[:32].encode()
     # The images go round WeasyPrint's HTML parser, which would read them letter by letter.
     html = re.sub(r'src="(data:image/png;base64,[^"]*)"', set_aside, html)
+    # WeasyPrint 70 can strand a word on a line of its own when a run of text ends in a space.
+    html = re.sub(r"(?<=\S)\s+(?=</(?:p|li|td)>)", "", html).replace(": <b>", ":<b> ")
     document = weasyprint.HTML(string=html, url_fetcher=OnlyEmbedded(allowed_protocols={"data"}))
     return document.write_pdf(pdf_identifier=identifier, **options)
 

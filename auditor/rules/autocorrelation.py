@@ -115,13 +115,13 @@ class Autocorrelation(Weighed):
             # The lagged response absorbs most of the correlation; this is what remains behind it.
             z[0], correlations[0] = godfrey**0.5, np.clip(products[0] / free, -1, 1)
         # Lag one, by far the commonest, gets half of the doubt.
-        ps = np.minimum(2 * ndtr(-z) * 2 * np.r_[1, np.full(len(z) - 1, len(z) - 1)], 1)
+        ps = 2 * ndtr(-z) * 2 * np.r_[1, np.full(len(z) - 1, len(z) - 1)]
         clear = ps < self.doubt_warn
         lag = int(np.argmax(np.abs(correlations) * clear) if clear.any() else ps.argmin()) + 1
         # Many small correlations, as from a group effect, add up like one larger one.
         ordered = context.sample.frame.ticks is not None
         total = max(float((correlations * pairs / n)[clear].sum()), 0) * ordered
-        size, p = max(abs(correlations[lag - 1]), total / (1 + total)), float(ps.min())
+        size, p = max(abs(correlations[lag - 1]), total / (1 + total)), min(float(ps.min()), 1)
         status = self.weigh(p, size, self.warn, self.fail)
         metrics |= {"max_correlation": abs(correlations[lag - 1]), "lag": lag, "correlation_p": p}
         finding = Finding(status, "", metrics, clues=Correlogram(correlations, pairs, lag))
@@ -164,6 +164,7 @@ class Autocorrelation(Weighed):
                     f"{number(statistic)}, {p_value(joint_p)}",
                 )
             )
+        self.qualify(finding.figures, p, abs(r) >= self.warn)
         step = "period" if context.clock and context.clock.regular else "row"
         found = f"Errors {count(lag, step)} apart correlate at {r:.2f}"
         found += " once the lagged response is allowed for" * (lagged and lag == 1)

@@ -8,7 +8,7 @@ from pydantic import ConfigDict, Field
 
 from auditor.charts import Chart
 from auditor.model.fitted import Block, Need
-from auditor.results import Finding, Status
+from auditor.results import Figure, Finding, Status
 from auditor.rules.context import Context
 from auditor.text import p_value
 
@@ -85,6 +85,13 @@ class Weighed(Rule):
         if p < self.doubt_fail and size >= fail:
             return Status.FAIL
         return Status.WARN if p < self.doubt_warn and size >= min(warn, fail) else Status.PASS
+
+    def qualify(self, figures: list[Figure], p: float, past_limit: bool) -> None:
+        """Say beside the key figure why it passes, when it lies past its limit."""
+        if past_limit and not p < self.doubt_warn:
+            figures[0] = dataclasses.replace(
+                figures[0], value=f"{figures[0].value}, perhaps by chance"
+            )
 
     def with_textbook(self, finding: Finding, test: str, p: float, why: str) -> Finding:
         """Let the textbook test decide if the policy says so, or else explain a disagreement."""

@@ -111,6 +111,7 @@ class Homoscedasticity(Weighed):
             Figure("Widest over narrowest spread", f"{widest.ratio:.2f}", limit),
             Figure(f"Brown-Forsythe test along {widest.name}", p_value(widest.p)),
         ]
+        self.qualify(figures, widest.p, widest.ratio >= self.warn)
         consequence = "prediction intervals are too narrow in places"
         if error_ratios := _error_ratios(context):
             low, high = error_ratios

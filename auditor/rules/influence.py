@@ -182,6 +182,7 @@ class Influence(Weighed):
                 limit,
             )
         ]
+        self.qualify(figures, p, size >= self.warn)
         if not status.flagged:
             message = "No row or group of rows decides the result."
             if p < self.doubt_fail:

@@ -105,6 +105,10 @@ class Linearity(Weighed):
             figures.insert(0, Figure(f"Missed structure on the {link} scale", f"{bias:.2f}", limit))
             what = "odds" if link == "logit" else "predictions"
             consequence = f"a typical error of {percent(np.expm1(bias))} in the {what}"
+        on_link = metrics.get("missed_on_link")
+        self.qualify(
+            figures, p, share >= self.warn if on_link is None else on_link >= self.link_warn
+        )
         message = self._message(status, shapes, consequence, p, context)
         if p >= self.doubt_warn > reset_p and share >= self.fail:
             message = (

@@ -104,6 +104,7 @@ class Normality(Weighed):
             Figure("Jarque-Bera test", f"{number(jarque_bera)}, {p_value(jarque_bera_p)}"),
             Figure("Anderson-Darling A²", f"{number(metrics['anderson_darling'])}"),
         ]
+        self.qualify(figures, p, miss.share >= self.warn.get(miss.level, 1))
         why = self.why_not(p)
         if status.flagged:
             shape = "have heavy tails"

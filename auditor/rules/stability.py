@@ -99,6 +99,9 @@ class Stability(Weighed):
                 int(share * self.link_fail > bias * self.fail),
                 Figure(f"Best break on the {link} scale", f"{bias:.2f}", limit),
             )
+        self.qualify(
+            figures, p, share >= self.warn or metrics.get("break_on_link", 0) >= self.link_warn
+        )
         message = "The coefficients hold throughout the period."
         if status.flagged:
             columns = _moved_terms(context, order[cut:]) if k > 1 else []
