@@ -28,6 +28,12 @@ def traced(findings: dict[str, Finding]) -> dict[str, Finding]:
             blame("segments", "bias")
         elif flagged["segments"].metrics["max_error_ratio"] < 1.5:
             blame("bias", "segments")
+    if (
+        {"segments", "coefficient_shift"} <= flagged.keys()
+        and "segments" not in follows
+        and set(flagged["coefficient_shift"].columns) <= set(flagged["segments"].columns)
+    ):
+        blame("segments", "coefficient_shift")
     roots = [name for name in SYSTEMATIC if name in flagged and name not in follows]
     growth = findings.get("error_growth", Finding(Status.SKIP, ""))
     if roots and (growth.metrics.get("error_ratio_after_refit") or np.inf) < CURED:

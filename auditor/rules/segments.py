@@ -40,7 +40,10 @@ class Segments(Weighed):
         "consequences are the bias as a share of the errors' spread (for rates and odds, on the "
         "scale of the link if that is larger), and the ratio of spreads."
     )
-    advice = "Add the column to the formula, or give the segment a model of its own."
+    advice = (
+        "Find what sets the segment apart, or what changed in it. Then refit with its column in "
+        "the formula, or give it a model of its own."
+    )
     needs = (Need.RESIDUALS, Need.SEGMENTS)
     charts = staticmethod(segments_charts)
 
