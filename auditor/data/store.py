@@ -51,8 +51,8 @@ class Store:
         """All the rows in this process. Only for small data."""
         if self.using is threaded:
             return self
-        whole = scan(self.partitions, lambda p: p.frames(), lambda f: f, "Fetching", self.using)
-        return replace(self.holding(whole), is_sample=self.is_sample)
+        frames = scan(self.partitions, lambda p: p.frames(), lambda f: [f], "Fetching", self.using)
+        return replace(self.holding(Frame.concat(frames)), is_sample=self.is_sample)
 
     def ids(self, rows: Sequence[int]) -> dict[int, str]:
         """The `data.id` of each of these rows that has one."""

@@ -34,7 +34,7 @@ def test_one_table_from_every_format(load, tmp_path, table, expected, ending):
 
 def test_dataframes_and_arrow_streams(load, table, expected):
     arrow = pa.Table.from_pandas(table)
-    views = arrow.set_column(1, "region", arrow["region"].cast(pa.string_view()))
+    views = arrow.set_column(1, "region", pa.array(arrow["region"].to_pylist(), pa.string_view()))
     for data in (table, arrow, views, arrow.to_reader(max_chunksize=3)):
         assert load(data).values == expected
 
