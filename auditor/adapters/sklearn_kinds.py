@@ -1,5 +1,6 @@
 """Which of our models a scikit-learn estimator is, and whether it is an ordinary fit."""
 
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from auditor.results import Json
 _GENERALIZED = ("PoissonRegressor", "GammaRegressor", "TweedieRegressor")
 _ROBUST = ("HuberRegressor", "TheilSenRegressor", "QuantileRegressor", "LinearSVR")
 _UNPENALISED_AT_ZERO = ("Ridge", "Lasso", "ElasticNet", "LassoLars", *_GENERALIZED)
-NO_PENALTY = 1e6  # a C this large is the usual way to ask for none
+NO_PENALTY = 1e-6  # a C of a million is the usual way to ask for none
 
 
 def kind_of(estimator: Any) -> str:
@@ -57,8 +58,11 @@ def why_not_plain(estimator: Any) -> str | None:
     elif kind == "LogisticRegression" and estimator.class_weight is not None:
         how = "weights its classes"
     elif kind == "LogisticRegression":
-        free = getattr(estimator, "penalty", "") is None or estimator.C >= NO_PENALTY
-        how = None if free else f"is penalised (C = {estimator.C:g})"
+        # Version 1.10 adds alpha, which is 1 / C and yields to a C that is given.
+        c = getattr(estimator, "C", None)
+        alpha = 1 / c if isinstance(c, Real) else estimator.alpha
+        free = getattr(estimator, "penalty", "") is None or alpha <= NO_PENALTY
+        how = None if free else f"is penalised (C = {1 / alpha:g})"
     elif kind in _UNPENALISED_AT_ZERO:
         alpha = float(np.max(estimator.alpha))
         how = f"is penalised (alpha = {alpha:g})" if alpha else None

@@ -89,7 +89,9 @@ def opened(path: Path, writing: bool = False) -> Iterator[Store]:
         if writing:
             path.parent.mkdir(parents=True, exist_ok=True)
         # The default rollback journal, unlike WAL, leaves one file and suits shared drives.
-        with closing(sqlite3.connect(path.absolute(), WAIT_SECONDS, isolation_level=None)) as db:
+        with closing(
+            sqlite3.connect(path.absolute(), timeout=WAIT_SECONDS, isolation_level=None)
+        ) as db:
             db.execute("begin immediate" if writing else "begin")
             if _is_new(db, path):
                 if not writing:
