@@ -1,6 +1,5 @@
 """Which of our models a scikit-learn estimator is, and whether it is an ordinary fit."""
 
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -60,7 +59,7 @@ def why_not_plain(estimator: Any) -> str | None:
     elif kind == "LogisticRegression":
         # Version 1.10 adds alpha, which is 1 / C and yields to a C that is given.
         c = getattr(estimator, "C", None)
-        alpha = 1 / c if isinstance(c, Real) else estimator.alpha
+        alpha = 1 / c if isinstance(c, int | float | np.number) else estimator.alpha
         free = getattr(estimator, "penalty", "") is None or alpha <= NO_PENALTY
         how = None if free else f"is penalised (C = {1 / alpha:g})"
     elif kind in _UNPENALISED_AT_ZERO:

@@ -125,6 +125,6 @@ def compact_dates(values: Floats) -> Floats:
     year, rest = np.divmod(np.where(plausible, full, 0).astype(np.int64), 10_000)
     month, day = np.divmod(rest, 100)
     months = ((year - 1970) * 12 + month - 1).astype("datetime64[M]")
-    days = months.astype("datetime64[D]") + (day - 1)
+    days = months.astype("datetime64[D]") + (day - 1).astype("timedelta64[D]")
     real = plausible & (month >= 1) & (month <= 12) & (days.astype("datetime64[M]") == months)
     return np.where(real, days.astype(float), np.nan)

@@ -76,7 +76,7 @@ class ToCodes:
             known = np.array([self._places.get(each, -1) for each in text.to_pylist()], np.int32)
         else:
             known = pc.index_in(text, self.spellings).fill_null(-1).to_numpy()
-        return Coded(self.codes[np.append(known, -1)][places], self.levels)
+        return Coded(self.codes[np.pad(known, (0, 1), constant_values=-1)][places], self.levels)
 
     @lazy
     def _places(self) -> dict[str, int]:

@@ -55,7 +55,7 @@ def _label_strength(arrays: Iterable[pa.Array], size: int) -> Ints:
         if strength.any():
             strength += matches(values, _PLAIN)
             found = np.maximum(
-                found, strength if places is None else np.append(strength, 0)[places]
+                found, strength if places is None else np.pad(strength, (0, 1))[places]
             )
     return found
 

@@ -56,7 +56,7 @@ def table(rows: int, seed: int) -> pd.DataFrame:
         {
             "t": t,
             "unit": t % 8,
-            "day": np.datetime64("2024-01-01") + t // 8,
+            "day": np.datetime64("2024-01-01") + (t // 8).astype("m8[D]"),
             "g": np.array(list("abc"))[level],
             "x1": x1,
             "x2": x2,

@@ -182,6 +182,6 @@ def test_new_rows_are_judged_against_the_training_file(audit, fitted, table, tmp
     found = by_rule(audit(printed(fitted), new, data))
     assert (found["replication"].status, found["bias"].status) == ("pass", "fail")
     period = {"time": "day", "window": "90d", "as_of": "2024-06-30"}
-    new["day"] = np.datetime64("2024-01-01") + np.arange(len(new))
+    new["day"] = np.datetime64("2024-01-01") + np.arange(len(new)).astype("m8[D]")
     found = by_rule(audit(printed(fitted), new, period))
     assert (found["replication"].status, found["bias"].status) == ("skip", "fail")

@@ -111,6 +111,6 @@ def test_error_is_on_the_original_scale_with_smearing():
 
 def test_calendar_parts():
     days = DATA.assign(day=pd.date_range("2023-11-20", periods=len(DATA)))
-    days["m"], days["d"] = days.day.dt.month, days.day.dt.dayofweek + 1
+    days["m"], days["d"] = days.day.dt.month, days.day.dt.day_of_week + 1
     found, wanted = (column(audit(days, f)) for f in ("y ~ month(day) + weekday(day)", "y ~ m + d"))
     assert found.to_numpy() == pytest.approx(wanted.to_numpy())
