@@ -68,7 +68,7 @@ def _dates(low: float, high: float, most: int) -> Ticks:
     first, last = (
         np.datetime64(round(day * 1440), "m").astype(f"M8[{unit}]") for day in (low, high)
     )
-    stamps = np.arange(first, last + (step := np.timedelta64(1, unit)), step)
+    stamps = np.arange(first.astype(int), last.astype(int) + 1).astype(first.dtype)
     stamps = stamps[(stamps.astype(int) + 1970 * (unit == "Y")) % step == 0]
     at = stamps.astype("M8[m]").astype(int) / 1440
     inside = (at >= low) & (at <= high)
