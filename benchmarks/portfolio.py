@@ -1,4 +1,4 @@
-"""Fifty small models in one command, against one model in one command. Both write JSON only.
+"""One small model against fifty in one command, and against one with a long history. JSON only.
 
 python benchmarks/portfolio.py
 """
@@ -8,13 +8,18 @@ import subprocess
 import sys
 import tempfile
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from race import AUDITOR
 
+import auditor
+from auditor.history.trend import remembered
+
 MODELS, ROWS, ROUNDS, LIMIT = 50, 500, 3, 5.0
+PAST_AUDITS = 1_000
 
 
 def configs(folder: Path) -> list[Path]:
@@ -37,14 +42,31 @@ def seconds(paths: list[Path]) -> float:
     return time.perf_counter() - started
 
 
+def with_history(path: Path) -> Path:
+    history = path.with_name("history.db")
+    record = auditor.run(path).record
+    for k in range(PAST_AUDITS):
+        day = str(np.datetime64("2020-01-01") + np.timedelta64(k, "D"))
+        past = replace(
+            record, provenance=replace(record.provenance, created=f"{day}T00:00:00+00:00")
+        )
+        remembered(past, history, "long")
+    (config := path.with_name("long.yml")).write_text(
+        f"{path.read_text()}name: long\nhistory: history.db\n"
+    )
+    return config
+
+
 def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         paths = configs(Path(folder))
-        rounds = [(seconds(paths[:1]), seconds(paths)) for _ in range(ROUNDS)]
-    one, many = map(statistics.median, zip(*rounds, strict=True))
+        kinds = paths[:1], paths, [with_history(paths[0])]
+        rounds = [[seconds(each) for each in kinds] for _ in range(ROUNDS)]
+    one, many, long = map(statistics.median, zip(*rounds, strict=True))
     print(
         f"One model {one:.2f} s, {MODELS} models {many:.2f} s: {many / one:.1f}x (limit {LIMIT:g}x)"
     )
+    print(f"One model with {PAST_AUDITS:,} audits in its history: {long / one:.1f}x")
     return int(many / one > LIMIT)
 
 

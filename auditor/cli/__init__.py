@@ -46,7 +46,7 @@ def launch() -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     # Imports make most objects, and searching them for garbage, now or at exit, finds none.
-    gc.set_threshold(200_000, 2, 2)
+    gc.set_threshold(700_000, 2, 2)
     try:
         return main()
     finally:

@@ -45,9 +45,9 @@ def fit(start: Model, rows: Rows, config: ModelConfig) -> Model:
     sample = Rows.held(rows.design, rows.sample)
     rescale: Callable[[Model], float] = partial(_mad, sample)
     if kind == "mm":
-        model = screen(model.score(rows.sample)).model
+        model = screen(sample.scored(model)).model
         rescale = partial(_s_scale, sample)
-        model = _iterate(model, sample, partial(_bisquare, c=S_BISQUARE), rescale, 100)
+        model = _iterate(model, sample, partial(_bisquare, c=S_BISQUARE), rescale, 100, 1e-4)
         rescale = partial(lambda fixed, _: fixed, rescale(model))
     weight: Weight = {"huber": _huber, "mm": _bisquare, "median": _median}[kind]
     model = _iterate(model, sample, weight, rescale, 40 if rows.sampled else 500)
@@ -62,7 +62,7 @@ def _iterate(
     weight: Weight,
     rescale: Callable[[Model], float],
     iterations: int,
-    tolerance: float = 1e-14,
+    tolerance: float = 1e-10,
 ) -> Model:
     ordinary = model.geometry
     for _ in range(iterations):
@@ -81,15 +81,17 @@ def _reweighted(weight: Weight, scale: float, block: Block) -> Triangle:
 
 
 def _mad(sample: Rows, model: Model) -> float:
-    errors = np.abs(model.score(sample.sample).errors)
+    errors = np.abs(sample.scored(model).errors)
     return max(float(np.median(errors)) * MAD_TO_SIGMA, 1e-9 * model.sigma)
 
 
 def _s_scale(sample: Rows, model: Model) -> float:
-    errors, scale = model.score(sample.sample).errors, _mad(sample, model)
+    squares, scale = (sample.scored(model).errors / S_BISQUARE) ** 2, _mad(sample, model)
     for _ in range(30):
-        losses = 1 - np.maximum(1 - (errors / (scale * S_BISQUARE)) ** 2, 0) ** 3
-        scale *= float(np.sqrt(losses.mean() / 0.5))
+        kept = np.maximum(1 - squares / scale**2, 0)
+        scale *= (change := float(np.sqrt(2 - 2 * (kept * kept) @ kept / len(kept))))
+        if abs(change - 1) < 1e-7:
+            break
     return max(scale, 1e-9 * model.sigma)
 
 
