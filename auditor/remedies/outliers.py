@@ -68,6 +68,8 @@ class Resist(Proposer):
         if model.estimator.type not in ("ols", "huber", "median"):
             return
         if finding.rule == "influence":
+            if finding.clues.extremes.lone:
+                return  # no estimator can check a row that alone decides a coefficient
             yield Proposal("Use MM regression", {"model": {"estimator": "mm"}}, 6)
             # Huber and median regression resist only outliers in the response.
             usual = 3 * context.model.geometry.rank / context.model.n

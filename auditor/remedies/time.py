@@ -16,6 +16,10 @@ from auditor.rules.autocorrelation import Correlogram
 from auditor.stats.algebra import added_directions, standardized
 from auditor.text import count
 
+_FILE_ORDER = (
+    "HAC errors rest on the order of the file here; if that order means nothing, turn "
+    "rules.autocorrelation off instead."
+)
 _CALENDAR = {
     ("month", 12): "month",
     ("quarter", 4): "quarter",
@@ -53,7 +57,8 @@ class Dynamics(Proposer):
                 )
             lags = max(2 * lag, usual_lags(context.survey.n, clock))
             change = {"model": {"covariance": {"type": "hac", "lags": lags}}}  # type: ignore[dict-item]
-            yield Proposal(f"Use HAC standard errors with {count(lags, 'lag')}", change, 5)
+            title = f"Use HAC standard errors with {count(lags, 'lag')}"
+            yield Proposal(title, change, 5, caveat=_FILE_ORDER * (clock is None))
 
 
 def _lagable(formula: Formula, context: Context) -> list[Expression]:

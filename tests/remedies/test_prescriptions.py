@@ -158,3 +158,8 @@ def test_a_step_that_a_later_one_overwrites_is_not_prescribed():
     )
     title = audit(data, refit=True).record.prescription.title
     assert "HAC" in title and "HC3" not in title
+
+
+def test_no_robust_fit_is_offered_for_a_slope_that_one_row_decides():
+    result = audit(table(40).assign(x1=lambda d: 8.0 + 11 * (d.t == 7)), "y ~ x1", True)
+    assert result.cause == "influence" and result.record.prescription is None
