@@ -123,7 +123,7 @@ GAUSSIAN = (
     Month("3% of outcomes missing", False, after=spoiled("y", 0.03, np.nan)),
     Month("errors 8% larger", False, effect=lambda r, d: 0.4 * r.normal(size=len(d))),
     Month("slope off by 4%", False, effect=lambda r, d: 0.06 * d["size"]),
-    Month("no outcomes yet", False, after=without_outcomes(same)),
+    Month("no outcomes at all", True, after=without_outcomes(same)),
     LEVEL,
     SLOPE,
     Month("all effects shrink", True, effect=lambda r, d: -0.4 * (signal(d) - signal(d).mean())),

@@ -162,4 +162,5 @@ def test_a_step_that_a_later_one_overwrites_is_not_prescribed():
 
 def test_no_robust_fit_is_offered_for_a_slope_that_one_row_decides():
     result = audit(table(40).assign(x1=lambda d: 8.0 + 11 * (d.t == 7)), "y ~ x1", True)
-    assert result.cause == "influence" and result.record.prescription is None
+    titles = [remedy.title for remedy in finding(result, "influence").remedies]
+    assert titles and not any("regression" in title for title in titles)
