@@ -33,6 +33,7 @@ def trace(findings: Mapping[str, Finding], repairs: Repairs) -> dict[str, str]:
             other
             for other in rivals
             if findings[other].status is findings[name].status and own[other] < CLEARED
+            if not (own[other] and _is_gross(findings[name]))
             if relief(other)[name] > own[other]
         ]
         if "normality" in rivals and _is_a_tail(name, findings, own):
@@ -66,6 +67,12 @@ def _relief(
         if relief[name] and relief.total() > best.total():
             best = relief
     return best
+
+
+def _is_gross(finding: Finding) -> bool:
+    """A row or two that make nearly all of the error are a slip, even if a log would hide them."""
+    metrics = finding.metrics
+    return metrics.get("stray_rows", 0) <= 3 and metrics.get("error_inflation", 0) > 8
 
 
 def _is_a_tail(name: str, findings: Mapping[str, Finding], relief: Counter[str]) -> bool:

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import platform
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 from importlib.metadata import version
@@ -143,9 +144,19 @@ def _data_summary(assessment: Assessment) -> DataSummary:
         rows_sampled=len(survey.sample),
         left_out=survey.left_out,
         period=period,
-        notes=list(store.notes),
+        notes=[*store.notes, *_idle_conditions(assessment)],
         **windows(assessment.context),
     )
+
+
+def _idle_conditions(assessment: Assessment) -> Iterator[str]:
+    """A misspelt level is no error, since a period may lack a level, but it should be seen."""
+    data, left_out = assessment.context.config.data, assessment.fit.survey.left_out
+    if data.filter and not any(each.kind == "filter" for each in left_out):
+        yield "data.filter leaves out no row; check its spelling if it should."
+    reasons = {each.reason for each in left_out}
+    if any(each.where and each.reason not in reasons for each in data.exclude):
+        yield "A condition in data.exclude leaves out no row; check its spelling if it should."
 
 
 def _resolved(config: Config, rules: dict[str, Rule]) -> Json:

@@ -16,6 +16,7 @@ from auditor.text import listed, nearest
 _INTERCEPTS = ("const", "constant", "cons")
 _REWRITES = [
     (r"\*\*", "^"),
+    (r"(?<![^#])(\d+)b?\.([^\W\d]\w*)", r"\2\1"),  # Stata's 1.garage
     (r"\b(?:np|numpy)\.|\[t\.|\bi(?=\()|\bq(?=\()", " "),
     (r"\b(?:c|factor|as\.factor)\(([^(),]+)(?:,(?:[^()]|\([^()]*\))*)?\)", r"\1"),
     (r"\bln(?=[(_ ])", "log"),

@@ -8,10 +8,10 @@ import numpy as np
 import pyarrow as pa
 
 from auditor.config.model import Estimate
-from auditor.config.source import Source
+from auditor.config.source import Read, Source
 from auditor.data import open_source
 from auditor.data.cells import as_text, means_missing
-from auditor.data.numbers import decimal_shown, parse_numbers
+from auditor.data.numbers import decimal_shown, is_number, parse_numbers
 from auditor.errors import ConfigError, DataError
 from auditor.text import listed
 
@@ -21,8 +21,9 @@ MAX_ROWS = 10_000
 # As R, broom, statsmodels, SAS, Stata, SPSS and Excel head their tables.
 _HEADERS = {
     "term": "term variable parameter name predictor feature effect",
-    "estimate": "estimate parameterestimate coefficient coefficients coef b beta value",
-    "se": "se stderror stderr standarderror robuststderr secoef",
+    "estimate": "estimate parameterestimate coefficient coefficients coef b beta value x",
+    "se": "se stderror stderr standarderror robuststderr secoef std",
+    "level": "classval0 level1 level",
 }
 
 
@@ -52,6 +53,8 @@ def read_sheet(given: str | Mapping[str, Estimate]) -> list[Line]:
         return [_line(term, each.estimate, each.se or "", ".") for term, each in given.items()]
     try:
         table = open_source(Source(path=given)).tables[0]
+        if any(map(is_number, table.names)):  # R heads a lone column of coefficients "", "x"
+            table = open_source(Source(path=given, read=Read(header_row=1))).tables[0]
         places = _places(table.names, table.name)
         cells: list[tuple[str, ...]] = []
         for batch in table.read(places, set(places.values())):
@@ -85,7 +88,8 @@ def _rows(batch: pa.RecordBatch) -> Iterator[tuple[str, ...]]:
         else [""] * len(batch)
         for role in _HEADERS
     )
-    return zip(*columns, strict=True)
+    rows = zip(*columns, strict=True)
+    return ((f"{term} {level}".strip(), estimate, se) for term, estimate, se, level in rows)
 
 
 def _line(term: str, estimate: str, se: str, decimal: str) -> Line:

@@ -54,6 +54,11 @@ class Spellings:
         return pa.table({"text": values, "n": rows})
 
 
+def level_key(text: str) -> str:
+    """What the spellings of one level have in common."""
+    return loose(text).removesuffix(".")
+
+
 def code_levels(
     name: str, spellings: Counter[str], markers: Sequence[str], match_case: bool, notes: list[str]
 ) -> ToCodes:
@@ -71,7 +76,7 @@ def code_levels(
         groups = {word: [t for t in values if t.title() == word] for word in ("False", "True")}
     else:
         for text in sorted(spellings, key=lambda text: (-spellings[text], text)):
-            same[_label(text) if match_case else loose(text).removesuffix(".")].append(text)
+            same[_label(text) if match_case else level_key(text)].append(text)
         groups = dict(sorted((_label(texts[0]), texts) for texts in same.values()))
         notes += _remarks(name, groups, spellings)
     codes = [code for code, texts in enumerate(groups.values()) for _ in texts]

@@ -12,6 +12,7 @@ from auditor.data.cells import matches
 
 UNIT = r"(?:US|R|C|A|NZ|HK)?\$|[€£¥₹₩₽₺₪฿%]|USD|EUR|GBP|CHF|JPY|CAD|AUD|SEK|NOK|DKK|PLN|INR|kr|zł"
 _GAP = " \u00a0\u202f\u2009"
+_ACCOUNTING_ZERO = rf"^(?:(?:{UNIT})[{_GAP}]*-|-[{_GAP}]*(?:{UNIT}))$"
 _OTHER = {".": ",", ",": "."}
 
 
@@ -34,6 +35,7 @@ def parse_numbers(text: pa.Array, decimal: str = ".", thousands: str | None = No
     if decimal == "." and (plain := plain_numbers(text)) is not None:
         return plain
     text = _narrow(text)
+    text = pc.if_else(matches(text, _ACCOUNTING_ZERO), "0", text)
     text = pc.if_else(matches(text, pattern(decimal, thousands)), text, None)
     negative = matches(text, r"^[^\d]*[-−–(]|-[^\d]*$")
     bare = pc.replace_substring_regex(

@@ -15,9 +15,13 @@ from auditor.data.pieces import Piece, scan_column
 from auditor.engine.scan import Map
 from auditor.errors import DataError
 
-_TOTAL = r"(grand |sub-? ?)?totals?|sum|summe|gesamt(summe)?|insgesamt|totale|totaal|somme|suma"
+_TOTAL = (
+    r"(grand |sub-? ?)?totals?|sum|summe|gesamt(summe|ergebnis)?|insgesamt|totale|(eind)?totaal"
+    r"|somme|suma|median"
+)
+_MEAN = r"average|avg\.?|mean|mittelwert|durchschnitt|moyenne|promedio"
 _PLAIN = rf"(?i)^[\s*]*({_TOTAL})[\s*:]*$"
-_LOOSE = rf"(?i)^[\s*]*(({_TOTAL})\b.*|.* totals?|average|mean|overall|all)[\s*:]*$"
+_LOOSE = rf"(?i)^[\s*]*(({_TOTAL})\b.*|.* totals?|{_MEAN}|overall|all)[\s*:]*$"
 # Printed totals are rounded, and so are the rows above them.
 _TOLERANCE = 1e-3
 _FOOT_ROWS = 3
@@ -79,7 +83,8 @@ class Figures:
         return _close(self.own, sums[:-1]) | _close(self.own, sums[1:])
 
     def averages_all(self) -> Mask:
-        return _close(self.own, self.sums.sum() / max(self.counts.sum(), 1))
+        mean = self.sums.sum() / max(self.counts.sum(), 1)
+        return _close(self.own, mean) | np.isin(self.own, [np.round(mean, k) for k in range(5)])
 
 
 def find_totals(
@@ -115,7 +120,7 @@ def _confirmed(figures: Iterable[Figures], at_foot: Mask, plain: Mask) -> Mask:
         filled += np.isfinite(f.own) & (f.own != 0)
         whole += f.totals_all() & (abs(f.own) > f.peak)
         section += f.totals_section() | f.totals_all()
-        summary += f.totals_all() | f.averages_all()
+        summary += (f.totals_all() | f.averages_all()) & (f.own != 0)
     subtotal = (section > 0) & (2 * section >= filled)
     # Where a label is common, some of its rows add up by chance.
     confirmed = (whole > 0) | subtotal & (subtotal.mean() > 0.8)

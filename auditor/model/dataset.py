@@ -14,6 +14,7 @@ from auditor.engine.hashing import uniform
 from auditor.engine.scan import mapped, scan
 from auditor.errors import ConfigError, DataError
 from auditor.model.evaluate import numbers
+from auditor.model.functions import COMPARISONS
 from auditor.model.periods import period_to_keep
 from auditor.model.selection import Reason, Selection, Split, Tally
 from auditor.model.variables import Variables
@@ -39,6 +40,7 @@ class Dataset:
     @staticmethod
     def of(store: Store, variables: Variables, config: Config) -> "Dataset":
         data = config.data
+        _require_quoted_dates(variables, store)
         inputs = [name for _, node in variables.modelled for name in node.required]
         selection = Selection(
             variables,
@@ -162,6 +164,19 @@ def _with_leads(store: Store, reach: int) -> list[Part]:
         for i, own in enumerate(mapped(own_tail, partitions[:-1], "Lagging", store.using)):
             leads[i + 1] = tail([leads[i], own])
     return list(zip(partitions, leads, strict=True))
+
+
+def _require_quoted_dates(variables: Variables, store: Store) -> None:
+    """A date counts days since 1970, so `day >= 2022` would keep nearly every row."""
+    conditions = ((key, top) for key, top in variables.everything if key.startswith("data."))
+    for key, node in ((key, node) for key, top in conditions for node in top.walk()):
+        dated = any(a.op == "column" and store.kinds.get(a.value) == "date" for a in node.args)
+        bare = any(not a.columns and not isinstance(a.value, str | tuple) for a in node.args)
+        if node.op in COMPARISONS and dated and bare:
+            message = (
+                f'{node.text} compares a date with a number. Quote the date, as in "2024-01-31".'
+            )
+            raise ConfigError(message, key)
 
 
 def _excluded(store: Store, config: Config) -> Iterator[tuple[str, Any]]:

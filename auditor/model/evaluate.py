@@ -1,11 +1,14 @@
 """The value of an expression on a frame."""
 
+from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from auditor.arrays import Floats, Mask
 from auditor.data import Coded, Column, Frame, parse_date
+from auditor.data.levels import level_key
 from auditor.engine.serial import predecessors
 from auditor.errors import DataError
 from auditor.model.expression import Expression
@@ -154,7 +157,7 @@ def _compared(node: Expression, left: Any, right: Any) -> Floats:
             levels, other = _as_numbers(column, node), other
         else:
             flags = set(column.levels) <= {"False", "True"}
-            name = (lambda v: str(bool(v)) if isinstance(v, int | float) else v) if flags else label
+            name = partial(_flag if flags else _level, column.levels)
             other = [name(v) for v in other] if isinstance(other, tuple) else name(other)
             levels = np.array(column.levels, dtype=str)
         return _by_level(column, compare(*((levels, other) if column is left else (other, levels))))
@@ -163,6 +166,18 @@ def _compared(node: Expression, left: Any, right: Any) -> Floats:
     left, right = _with_dates(left), _with_dates(right)
     unknown = np.isnan(left) if isinstance(right, list) else np.isnan(left + right)
     return np.where(unknown, np.nan, compare(left, right))
+
+
+def _flag(levels: Sequence[str], value: object) -> str:
+    return str(bool(value)) if isinstance(value, int | float) else _level(levels, value)
+
+
+def _level(levels: Sequence[str], value: object) -> str:
+    """The reader merges spellings under the commonest, so a literal may be any of them."""
+    if (text := label(value)) in levels:
+        return text
+    wanted = level_key(text)
+    return next((level for level in levels if level_key(level) == wanted), text)
 
 
 def _as_numbers(column: Coded, node: Expression) -> Any:

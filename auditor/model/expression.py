@@ -126,8 +126,8 @@ class _Parser:
             return self.convert(tree.body, 0)
         except (SyntaxError, ValueError, RecursionError, MemoryError, OverflowError):
             raise self.refuse(
-                f"cannot read '{self.text:.200}'. Check the brackets, write == to compare, and put "
-                "`backquotes` around a name with spaces or symbols."
+                f"cannot read '{self.text:.200}'. Check the brackets, write == to compare, quote "
+                "dates, and put `backquotes` around a name with spaces or symbols."
             ) from None
 
     def swap(self, token: re.Match[str]) -> str:

@@ -4,7 +4,7 @@ from bisect import bisect
 from dataclasses import dataclass
 from datetime import date, timedelta
 from itertools import accumulate
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from auditor.lazy import lazy
 from auditor.report.figures import exponential, number, span
@@ -51,7 +51,11 @@ class Tables:
         for finding in self.record.findings:
             given |= {k: value for k, value in finding.metrics.items() if k == "holdout_rmse"}
         names = (name for name in METRICS | given if isinstance(given.get(name), int | float))
-        return {label(name): number(given[name]) for name in names if given[name] == given[name]}
+        known: dict[str, Any] = {
+            label(name): given[name] for name in names if given[name] == given[name]
+        }
+        # A longer number would wrap in its tile.
+        return {k: number(v) if abs(v) < 1e9 else f"{v:.3e}" for k, v in known.items()}
 
     @lazy
     def challenger_metrics(self) -> dict[str, str]:

@@ -207,6 +207,7 @@ class Influence(Weighed):
                     f"{change}, {number(without.moves[j], 2)} standard errors",
                 )
             )
+        metrics["error_inflation"] = model.sigma / without.sigma
         metrics["without"] = {names[j]: without.estimates[j] for j in order[:20]}
         who = rows_named(rows, 6, suspects.n if suspects.n > len(rows) else None)
         verb = "pulls" if suspects.n == 1 else "together pull"

@@ -59,3 +59,13 @@ def test_a_very_common_label_is_examined_in_bounded_memory(load, monkeypatch):
     sections = [f"x,{k},1\ny,2,{k}\nSubtotal,{k + 2},{k + 1}\n" for k in range(1, 20)]
     with pytest.raises(DataError, match="from row 3 on, are subtotals"):
         load("firm,a,b\n" + "".join(sections))
+
+
+@pytest.mark.parametrize("foot", ["Average,2.3,20", "Gesamtergebnis,2.3,60", "Median,2,20"])
+def test_rounded_and_translated_summaries(load, foot):
+    assert load(f"{BODY}{foot}\n").store.n_rows == 3
+
+
+def test_text_below_the_table_is_never_quoted(load):
+    notes = load(f"{BODY}Note: ask about parcel P17\n").store.notes
+    assert notes == ["Left out 1 line of text below the table."]

@@ -227,3 +227,7 @@ def test_names_match_exactly_before_loosely(load):
     with pytest.raises(MissingColumnError, match="Did you mean 'Lot Size'") as caught:
         load(text, ["lot sise"])
     assert caught.value.column == "lot sise"
+
+
+def test_an_accountants_dash_is_zero(load):
+    assert load("a,b\n $ 1.50 ,1\n $ -   ,2\n $ 2.25 ,3\n").values["a"] == [1.5, 0, 2.25]

@@ -82,3 +82,9 @@ def test_hac_does_not_excuse_memory_beyond_its_lags():
     data = table(2_000, rest=lambda r, d: autoregressive(r, d, 0.88, 12))
     result = audit(data, data={"time": "t"}, model={"covariance": {"type": "hac", "lags": 12}})
     assert finding(result, "autocorrelation").status == "fail"
+
+
+def test_a_gross_slip_stays_the_cause_beside_a_real_curve():
+    data = table(rest=lambda r, d: white(r, d) + d.x3**2)
+    data.loc[136, ["y", "x1"]] = 1_500, 12
+    assert audit(data).cause == "influence"

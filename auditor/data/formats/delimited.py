@@ -204,4 +204,6 @@ def _find_delimiter(head: str, skip: int) -> str:
 
     scores = {delimiter: agreement(delimiter) for delimiter in DELIMITERS}
     best = max(list(DELIMITERS)[:-1], key=lambda delimiter: scores[delimiter])
-    return " " if scores[" "] > max(1, 4 * scores[best]) else best if scores[best] else ","
+    # R's Pr(>|t|) puts bars in a header alone.
+    least = 1 if best == "|" and scores[best] == 1 else 4 * scores[best]
+    return " " if scores[" "] > max(1, least) else best if scores[best] else ","

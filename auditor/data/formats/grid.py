@@ -104,9 +104,9 @@ def data_rows(rows: Iterable[Row], header: Row, at_end: bool, notes: list[str]) 
     if header in kept:
         kept = [row for row in kept if row != header]
         notes.append("Rows that repeat the header were left out.")
-    foot: list[str] = []
-    while at_end and kept and is_note(kept[-1], header):
-        foot.insert(0, repr(filled(kept.pop())[0][:60]))
-    if foot:
-        notes.append(f"Left out the text below the table: {listed(foot, 3)}.")
-    return kept
+    foot = 0
+    while at_end and foot < len(kept) and is_note(kept[-1 - foot], header):
+        foot += 1
+    if foot:  # not quoted, since it may name a row or a person
+        notes.append(f"Left out {count(foot, 'line')} of text below the table.")
+    return kept[: len(kept) - foot]
