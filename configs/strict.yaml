@@ -13,7 +13,7 @@ rules:
   autocorrelation: {fail: 0.15}
   normality: {fail: {0.95: 0.04, 0.99: 0.0125, 0.999: 0.003}}
   influence: {fail: 0.15}
-  stability: {fail: 0.03}
+  stability: {fail: 0.03, link_fail: 0.15}
   segments: {fail: 0.25, error_fail: 1.5}
   generalization: {fail: 1.25}
   calibration: {fail: 0.08}
