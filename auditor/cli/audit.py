@@ -43,10 +43,12 @@ def register(add: AddCommand) -> None:
         option("--metrics", metavar="FILE", type=Path, help="write a Prometheus text file")
 
 
+def add_set_option(command: argparse.ArgumentParser, purpose: str = "change a config key") -> None:
+    command.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help=purpose)
+
+
 def add_config_options(command: argparse.ArgumentParser) -> None:
-    command.add_argument(
-        "--set", action="append", default=[], metavar="KEY=VALUE", help="change a config key"
-    )
+    add_set_option(command)
     command.add_argument("--policy", metavar="NAME|FILE", help="a policy that no config can loosen")
 
 

@@ -4,6 +4,8 @@ import argparse
 from collections.abc import Callable
 from pathlib import Path
 
+from auditor.cli.audit import add_set_option
+
 
 def register(add: Callable[..., argparse.ArgumentParser]) -> None:
     freeze = add("freeze", help="write the config's model to a file, to audit it in production")
@@ -13,9 +15,7 @@ def register(add: Callable[..., argparse.ArgumentParser]) -> None:
         "--data", metavar="FILE", help="use this file in place of the config's data"
     )
     freeze.add_argument("--as-of", metavar="DATE", help="the last day of data.window")
-    freeze.add_argument(
-        "--set", action="append", default=[], metavar="KEY=VALUE", help="change a config key"
-    )
+    add_set_option(freeze)
     freeze.set_defaults(command=_freeze)
 
 

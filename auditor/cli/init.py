@@ -5,7 +5,7 @@ import os
 import shlex
 from pathlib import Path
 
-from auditor.cli.audit import AddCommand
+from auditor.cli.audit import AddCommand, add_set_option
 from auditor.errors import ReportError
 
 
@@ -14,13 +14,7 @@ def register(add: AddCommand) -> None:
     init.add_argument("data", help="the data file")
     init.add_argument("--target", required=True, metavar="Y", help="the column to explain")
     init.add_argument("--out", default="audit.yaml", metavar="FILE", help="must not exist")
-    init.add_argument(
-        "--set",
-        action="append",
-        default=[],
-        metavar="KEY=VALUE",
-        help="add a config key, such as data.read.sheet=Sales",
-    )
+    add_set_option(init, "add a config key, such as data.read.sheet=Sales")
     init.set_defaults(command=_init)
 
 

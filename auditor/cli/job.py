@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from auditor.audit import Audit
-from auditor.cli import stale, terminal
+from auditor.cli import NO_DECISION, stale, terminal
 from auditor.config.policy import load_policy
 from auditor.config.report import Report
 from auditor.config.settings import Settings
@@ -22,7 +22,6 @@ from auditor.report import FORMATS, check_formats, helper, junit, markdown
 from auditor.results import Record
 
 DEFAULTS = Report.model_fields
-NO_DECISION = 2
 
 
 @dataclass

@@ -4,6 +4,7 @@ import argparse
 from collections.abc import Callable
 from pathlib import Path
 
+from auditor.cli.audit import add_set_option
 from auditor.errors import ConfigError
 
 READING = ("data.read.", "data.time=", "data.group=", "data.filter=")
@@ -14,13 +15,7 @@ def register(add: Callable[..., argparse.ArgumentParser]) -> None:
     predict.add_argument("model", help="a file from `auditor freeze`")
     predict.add_argument("data", help="the rows to predict")
     predict.add_argument("--out", metavar="FILE", required=True, help="a .csv or .parquet file")
-    predict.add_argument(
-        "--set",
-        action="append",
-        default=[],
-        metavar="KEY=VALUE",
-        help="how to read the data, as in data.read.sheet=June",
-    )
+    add_set_option(predict, "how to read the data, as in data.read.sheet=June")
     predict.set_defaults(command=_predict)
 
 

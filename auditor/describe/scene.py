@@ -11,8 +11,7 @@ from auditor.lazy import lazy
 from auditor.model.evaluate import numbers
 from auditor.model.expression import Expression
 from auditor.model.fitted import Block
-from auditor.model.formula import factor_name
-from auditor.model.functions import BASES
+from auditor.model.formula import factor_name, without_basis
 from auditor.rules.context import Context, Direction
 
 HELD = "Held out"
@@ -123,7 +122,7 @@ def chosen(shown: int, total: int, how: str = "that matter most") -> str:
 
 def _argument(direction: Direction) -> Expression:
     assert direction.factor
-    return direction.factor.args[0] if direction.factor.op in BASES else direction.factor
+    return without_basis(direction.factor)
 
 
 def _bends(values: Floats) -> bool:

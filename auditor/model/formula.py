@@ -19,6 +19,7 @@ from auditor.model.expression import (
     column_named,
     parse_expression,
 )
+from auditor.model.functions import BASES
 
 KEY = "model.formula"
 MAX_TERMS = 2_000
@@ -62,6 +63,11 @@ class Formula:
     def swapped(self, old: Expression, new: Expression) -> "Formula":
         terms = (tuple(new if factor == old else factor for factor in t) for t in self.terms)
         return replace(self, terms=tuple(dict.fromkeys(terms)))
+
+
+def without_basis(factor: Expression) -> Expression:
+    """The argument of a spline or polynomial; any other factor as it is."""
+    return factor.args[0] if factor.op in BASES else factor
 
 
 def factor_name(factor: Expression) -> str:

@@ -177,21 +177,11 @@ def _measured(model: Model, rows: Rows) -> Model:
     if not model.family.linear:
         glm.require_range(model, rows)
     geometry = Geometry.of(model.design, rows.scan(model, least_squares.factorize))
-    if not np.isfinite(geometry.r).all():
-        raise DataError("Some values are too large to square. Rescale or correct them.")
-    spare = rows.n - geometry.rank
-    variance = geometry.unexplained / spare if spare > 0 else model.dispersion
     known_now: set[Need] = {Need.LEVERAGE, Need.COVARIANCE}
     lacks = {need: why for need, why in model.lacks.items() if need not in known_now}
-    measured = replace(
-        model,
-        geometry=geometry,
-        n=rows.n,
-        dispersion=1.0 if model.family.fixed_dispersion else variance,
-        drift=geometry.explained,
-        lacks=lacks,
-    )
-    return least_squares.noting_exact_fit(measured) if spare >= LEAST_SPARE_ROWS else measured
+    model = replace(model, lacks=lacks)
+    model = least_squares.measured_by(model, least_squares.finite(geometry), rows.n)
+    return least_squares.noting_exact_fit(model) if model.df >= LEAST_SPARE_ROWS else model
 
 
 def _withheld(rules: Mapping[str, Rule], context: Context) -> dict[str, str]:

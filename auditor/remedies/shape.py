@@ -6,7 +6,7 @@ import numpy as np
 
 from auditor.engine.summaries import Triangle
 from auditor.model.expression import Expression
-from auditor.model.formula import Formula
+from auditor.model.formula import Formula, without_basis
 from auditor.model.functions import BASES
 from auditor.remedies.base import Proposal, Proposer, expression, with_formula
 from auditor.results import Finding
@@ -78,7 +78,7 @@ def _options(shape: Shape, formula: Formula, context: Context) -> list[Option]:
         ]
     factor = shape.factors[0]
     direction = next(each for each in context.predictors if each.factor == factor)
-    inner = factor.args[0] if factor.op in BASES else factor
+    inner = without_basis(factor)
     if factor.op not in BASES and factor.op != "column" and len(factor.inputs) == 1:
         plain = [each for each in context.predictors if each.name == factor.inputs[0]]
         if plain and plain[0].factor:  # a curve in x² is a curve in x

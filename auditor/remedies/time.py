@@ -99,8 +99,7 @@ def _seasonal(formula: Formula, found: Correlogram, context: Context) -> Proposa
     clock, time = context.clock, quoted(context.config.data.time or "")
     assert clock is not None
     # A smooth wave correlates most at lag one, and shows its period only after a trough.
-    sure = found.correlations * found.pairs / found.pairs.max()
-    after = np.where(np.minimum.accumulate(sure) < -0.2, sure, 0)
+    after = np.where(np.minimum.accumulate(found.tapered) < -0.2, found.tapered, 0)
     peaks = (after > 0.8 * after.max()) & (after >= np.r_[after[1:], 0])
     lag = int(peaks.argmax()) + 1 if after.max() > 0.2 else found.lag
     if part := _CALENDAR.get((clock.unit, clock.season or 0)) if clock.dated else None:

@@ -32,6 +32,11 @@ class Correlogram(NamedTuple):
     pairs: Floats
     lag: int  # the one that is blamed
 
+    @property
+    def tapered(self) -> Floats:
+        """Scaled down where few pairs stand behind them."""
+        return self.correlations * self.pairs / self.pairs.max()
+
 
 class Autocorrelation(Weighed):
     """One row's error says nothing about the next one's, or about the error a season later."""
@@ -204,7 +209,7 @@ class Autocorrelation(Weighed):
 
 def _excuse(finding: Finding, context: Context, lagged: bool) -> None:
     plan, (correlations, pairs, lag) = context.inference.plan, finding.clues
-    beyond = np.max((correlations * pairs / pairs.max())[min(plan.lags, len(pairs) - 1) :])
+    beyond = np.max(finding.clues.tapered[min(plan.lags, len(pairs) - 1) :])
     if finding.status is not Status.FAIL or plan.kind not in ("hac", "cluster"):
         return
     shortfall = context.robust_errors_fall_short()

@@ -17,9 +17,8 @@ from auditor.model.evaluate import numbers
 from auditor.model.expression import Expression
 from auditor.model.fitted import Block, Model, Need
 from auditor.model.folds import Folds
-from auditor.model.formula import factor_name
+from auditor.model.formula import factor_name, without_basis
 from auditor.model.frozen.released import Frozen
-from auditor.model.functions import BASES
 from auditor.model.inference import Inference
 from auditor.model.periods import Periods
 from auditor.model.selection import units
@@ -190,7 +189,7 @@ class Context:
         """Each numeric factor of the formula that varies; for a spline, its argument."""
         design, found = self.model.design, {}
         for factor in (factor for factor in design.formula.factors if factor not in design.levels):
-            node = factor.args[0] if factor.op in BASES else factor
+            node = without_basis(factor)
             values = numbers(node, self.sample.frame, design.states)
             if node not in found and values.min() < values.max():
                 found[node] = Direction(factor_name(node), values, factor)

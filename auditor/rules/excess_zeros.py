@@ -47,7 +47,8 @@ class ExcessZeros(Weighed):
         if context.model.drift is None:
             variance = max(variance - used @ used, 0.05 * variance)
         excess = (zeros - expected) / context.model.n
-        p = float(ndtr((expected + 0.5 - zeros) / np.sqrt(variance * luck(context) + 1e-9)))
+        noise = np.sqrt(variance * luck(context) + 1e-9)
+        p = float(ndtr((expected + 0.5 - zeros) / noise))
         status = self.weigh(p, excess, self.warn, self.fail)
         message = f"There are {zeros:,.0f} zeros, where the model expects {expected:,.0f}"
         message += (
@@ -55,7 +56,7 @@ class ExcessZeros(Weighed):
             if status.flagged
             else "."
         )
-        too_few = ndtr((zeros + 0.5 - expected) / np.sqrt(variance * luck(context) + 1e-9))
+        too_few = ndtr((zeros + 0.5 - expected) / noise)
         if self.weigh(float(too_few), -excess, self.fail, self.fail) is Status.FAIL:
             status = Status.WARN
             message += " If rows with no count were never recorded, the rates are too high."

@@ -27,9 +27,14 @@ def geometry_at(model: Model, rows: Rows) -> Geometry:
     return estimable(Geometry.of(model.design, rows.scan(model, factorize)), rows.n)
 
 
-def estimable(geometry: Geometry, n: int) -> Geometry:
+def finite(geometry: Geometry) -> Geometry:
     if not np.isfinite(geometry.r).all():
         raise DataError("Some values are too large to square. Rescale or correct them.")
+    return geometry
+
+
+def estimable(geometry: Geometry, n: int) -> Geometry:
+    finite(geometry)
     if not geometry.rank:
         raise DataError("Every predictor is zero, so there is nothing to fit.")
     if n <= geometry.rank:
@@ -67,14 +72,14 @@ def noting_exact_fit(model: Model) -> Model:
 
 def with_fixed_coefficients(model: Model, rows: Rows, reason: str) -> Model:
     """Measure a model whose coefficients did not come from least squares on these rows."""
-    geometry = geometry_at(model, rows)
-    variance = geometry.unexplained / (rows.n - geometry.rank)
-    model = replace(
-        model,
-        geometry=geometry,
-        n=rows.n,
-        dispersion=1.0 if model.family.fixed_dispersion else variance,
-        drift=geometry.explained,
-        lacks={Need.LEVERAGE: reason, Need.COVARIANCE: reason, **model.lacks},
-    )
-    return noting_exact_fit(model)
+    lacks = {Need.LEVERAGE: reason, Need.COVARIANCE: reason, **model.lacks}
+    measured = measured_by(model, geometry_at(model, rows), rows.n)
+    return noting_exact_fit(replace(measured, lacks=lacks))
+
+
+def measured_by(model: Model, geometry: Geometry, n: int) -> Model:
+    """The same coefficients, with what the geometry of `n` rows says about their errors."""
+    spare = n - geometry.rank
+    variance = geometry.unexplained / spare if spare > 0 else model.dispersion
+    dispersion = 1.0 if model.family.fixed_dispersion else variance
+    return replace(model, geometry=geometry, n=n, dispersion=dispersion, drift=geometry.explained)

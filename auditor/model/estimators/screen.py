@@ -13,6 +13,7 @@ from auditor.arrays import Floats, Mask
 from auditor.engine.hashing import thinned
 from auditor.model.evaluate import numbers
 from auditor.model.fitted import Block, Model
+from auditor.model.formula import without_basis
 from auditor.stats.algebra import inverse_root
 
 SCREEN_ROWS = 3_000
@@ -48,9 +49,8 @@ class Screen:
                 family.deviance(block.y, nearest) / family.deviance(block.y, block.fitted)
             )
         if family.probabilities:
-            distances = distances * (
-                np.abs(margin) < 3
-            )  # too far out for the bulk to know the odds
+            # Beyond this margin the bulk does not know the odds.
+            distances = distances * (np.abs(margin) < 3)
         return np.maximum(distances, misfits(block) * np.sqrt(np.abs(share)) / self.sigma)
 
 
@@ -74,7 +74,7 @@ def screen(sample: Block) -> Screen:
         fits = [_concentrated(start, keep) for start in starts]
         best = min(fits, key=lambda fit: np.sort(misfits(fit) ** 2)[:keep].sum())
     cutoff = float(np.clip(-special.ndtri(0.25 / sample.model.n), 2.5, 4.5))
-    sigma = _typical(best, coarse)
+    sigma = _typical(best, coarse, n - int(commonest))
     inside = (misfits(best) <= cutoff * sigma) | _least(misfits(best), n // 2 + 1)
     for _ in range(4):
         best = _refit(best, inside, 2)
@@ -91,12 +91,11 @@ def screen(sample: Block) -> Screen:
     return found
 
 
-def _typical(block: Block, coarse: bool) -> float:
+def _typical(block: Block, coarse: bool, rare: int) -> float:
     """A scale that a quarter of wild rows cannot inflate, allowing for the fit's own optimism."""
     model = block.model
     if coarse and not model.family.fixed_dispersion:
         # Here the rare outcomes carry the variance, so only the worst few of them are left out.
-        rare = len(block) - np.unique(block.y, return_counts=True)[1].max()
         squares = np.sort(block.errors**2)[: len(block) - max(rare // 20, 1)]
         return float(np.sqrt(squares.mean())) or model.sigma
     if coarse:
@@ -114,11 +113,7 @@ def _concentrated(block: Block, keep: int) -> Block:
 def _central(block: Block, keep: int) -> Mask:
     design = block.model.design
     # A spline's end columns are far from their median in just the rows that support them.
-    numeric = (
-        f.args[0] if f in design.bases else f
-        for f in design.formula.factors
-        if f not in design.levels
-    )
+    numeric = (without_basis(f) for f in design.formula.factors if f not in design.levels)
     x = np.array(
         [np.zeros(len(block)), *(numbers(f, block.frame, design.states) for f in numeric)]
     ).T

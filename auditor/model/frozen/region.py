@@ -8,8 +8,8 @@ from auditor.model.cases import Cases
 from auditor.model.design import Design
 from auditor.model.evaluate import numbers
 from auditor.model.expression import Expression
+from auditor.model.formula import without_basis
 from auditor.model.frozen.document import Region, Training
-from auditor.model.functions import BASES
 from auditor.model.geometry import Geometry
 
 TOGETHER = "the inputs taken together"
@@ -20,7 +20,7 @@ ROUNDING = 1e-9
 def axes_of(design: Design) -> dict[str, Expression]:
     """Each numeric factor; for a spline or polynomial, its argument."""
     factors = (factor for factor in design.formula.factors if factor not in design.levels)
-    return {node.text: node for node in (f.args[0] if f.op in BASES else f for f in factors)}
+    return {node.text: node for node in map(without_basis, factors)}
 
 
 def region_of(cases: Cases, geometry: Geometry, time: str | None) -> Region:

@@ -108,15 +108,12 @@ def unwhitened(block: Block) -> Block:
 def relevelled(block: Block) -> Block:
     """With its intercept refitted if that moves it far, or one step in a slope would stray."""
     model, moved = block.model, block
-    if model.family.linear or not model.design.formula.intercept:
+    if model.family.link.name not in RELATIVE_LINKS or not model.design.formula.intercept:
         return block
     for _ in range(20):
         roots = root_weights(moved)
         step = np.clip(roots @ moved.errors / (roots @ roots), -1, 1)
-        if (
-            not abs(step) > (1e-3 if moved is not block else 0.1)
-            or model.family.link.name not in RELATIVE_LINKS
-        ):
+        if not abs(step) > (0.1 if moved is block else 1e-3):
             break
         beta = np.r_[moved.model.beta[0] + step, model.beta[1:]]
         moved = Block(replace(model, beta=beta), block.cases)
